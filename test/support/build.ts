@@ -1,0 +1,5 @@
+import { execa } from 'execa'
+
+export default async function build() {
+  await execa('node', ['scripts/build.js'], { stdio: 'inherit' })
+}
