@@ -1,0 +1,56 @@
+import type { CommandInput, CommandName, CommandOutputs } from './commands.ts'
+import type { CommandResult } from './feature.ts'
+import type { Receipt, Row } from './inbox.ts'
+import type { Transaction } from './journal.ts'
+import type { Live } from './live.ts'
+import type { Message } from './messages.ts'
+
+/** What a transaction touched, for listeners that do not fold the journal. */
+export interface Changes {
+  messages: Message[]
+  rows: Row[]
+  receipts: Receipt[]
+}
+
+/** Text that is streaming in. The part keeps its id when the response is stored. */
+export interface Delta {
+  messageID: string
+  partID: string
+  kind: 'text' | 'reasoning'
+  text: string
+}
+
+export type SessionEvent =
+  /** Always first in a watch, and again after a reconnect: start from this, and forget what came before. */
+  | { type: 'snapshot'; transactions: Transaction[]; live: Live; streaming: Delta[] }
+  | { type: 'committed'; transaction: Transaction; changes: Changes }
+  | { type: 'live'; live: Live }
+  | ({ type: 'delta' } & Delta)
+  /** The deltas of this message will not be stored, because their attempt failed. */
+  | { type: 'discarded'; messageID: string }
+  /** The latest output of a running call, in place of the last. */
+  | { type: 'progress'; partID: string; tail: string }
+  /** What a queued slash command has to show, or to hand back to the composer. */
+  | { type: 'output'; result: CommandResult }
+  /** `/new` or `/fork` moved the work, and the waiting rows, to another session. */
+  | { type: 'switched'; to: string }
+  /** Only from a remote runtime. */
+  | { type: 'connection'; connected: boolean }
+
+/** Commands in, events out: all that a client knows of a runtime, embedded or remote. */
+export interface Runtime {
+  /** Resolves once the effect is on disk; rejects with a `TillerError`. */
+  send<Name extends CommandName>(name: Name, input: CommandInput<Name>): Promise<CommandOutputs[Name]>
+  /** Opens the session, and resolves, after the snapshot, to the function that stops watching. */
+  watch(sessionID: string, listener: (event: SessionEvent) => void): Promise<() => void>
+}
+
+/** A runtime in this process. */
+export interface HostedRuntime extends Runtime {
+  /** Events of all open sessions, without snapshots. */
+  subscribe(listener: (sessionID: string, event: SessionEvent) => void): () => void
+  /** Opens the stored sessions that have scheduled rows, so that those run. */
+  wakeScheduled(): Promise<void>
+  /** Stops every turn and job, keeps every queue and lets go of every session. */
+  close(): Promise<void>
+}

@@ -1,0 +1,23 @@
+import type * as z from 'zod'
+import { type ErrorKind, TillerError } from './errors.ts'
+
+function describeIssue(issue: z.core.$ZodIssue): string {
+  const field = (path: PropertyKey[]): string => path.map(String).join('.')
+  if (issue.code === 'unrecognized_keys') {
+    return issue.keys.map((key) => `${field([...issue.path, key])}: unknown key`).join('; ')
+  }
+  return issue.path.length > 0 ? `${field(issue.path)}: ${issue.message}` : issue.message
+}
+
+/** Parses `value`, or throws an error that names `source`, each bad field and its cause. */
+export function validate<Output>(
+  schema: z.ZodType<Output>,
+  value: unknown,
+  source?: string,
+  kind: ErrorKind = 'invalid',
+): Output {
+  const parsed = schema.safeParse(value)
+  if (parsed.success) return parsed.data
+  const causes = parsed.error.issues.slice(0, 5).map(describeIssue).join('; ')
+  throw new TillerError(kind, source ? `${source}: ${causes}` : causes)
+}
