@@ -1,0 +1,38 @@
+import { createHash } from 'node:crypto'
+import { existsSync, realpathSync, statSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { basename, dirname, join, resolve } from 'node:path'
+import { TillerError } from '../protocol/errors.ts'
+import type { Paths } from '../protocol/project.ts'
+
+export function realDirectory(path: string): string {
+  try {
+    const real = realpathSync(path)
+    if (statSync(real).isDirectory()) return real
+  } catch {
+    // Missing, unreadable or malformed: the message below covers them all.
+  }
+  throw new TillerError('invalid', `directory: ${path} is not a folder`)
+}
+
+export function repositoryRoot(directory: string): string {
+  for (let folder = directory; ; folder = dirname(folder)) {
+    if (existsSync(join(folder, '.git'))) return folder
+    if (folder === dirname(folder)) return directory
+  }
+}
+
+export function pathsFor(directory: string, env: NodeJS.ProcessEnv): Paths {
+  const home = env.HOME || homedir()
+  const data = resolve(env.XDG_DATA_HOME || join(home, '.local', 'share'), 'tiller')
+  const label = basename(directory)
+    .replace(/[^\w-]/g, '_')
+    .slice(0, 40)
+  const digest = createHash('sha256').update(directory).digest('hex').slice(0, 16)
+  return {
+    home,
+    config: resolve(env.XDG_CONFIG_HOME || join(home, '.config'), 'tiller'),
+    data,
+    project: join(data, 'projects', `${label}-${digest}`),
+  }
+}
