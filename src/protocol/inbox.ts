@@ -72,7 +72,7 @@ export interface Input extends NewInput {
   /** False for a draft that was steered directly and has never been in the queue. */
   isRow: boolean
   /** Present while `pending` or `steered`; `from` is the status that a withdrawn row returns to. */
-  steering?: Steering & { at: number; from?: 'queued' | 'paused'; position?: number }
+  steering?: Steering & { at: number; from?: 'queued' | 'paused' }
   /** Why it is paused, came back or failed. */
   reason?: string
   /** It was added while another turn ran. */

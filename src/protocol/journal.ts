@@ -1,4 +1,4 @@
-import type { NewInput, Receipt, Steering } from './inbox.ts'
+import type { NewInput, Receipt, Schedule, Steering } from './inbox.ts'
 import type { AssistantMessage, Message, Notice, StoredResult, Tokens, ToolPart } from './messages.ts'
 import type { Timing } from './model.ts'
 import type { Selection, SessionInfo, TurnOutcome } from './state.ts'
@@ -20,6 +20,7 @@ export type Entry =
   | { type: 'input.resumed'; ids: string[] }
   | { type: 'input.cancelled'; id: string; reason?: string }
   | { type: 'input.retried'; id: string }
+  | { type: 'input.rescheduled'; id: string; schedule: Schedule }
   /** The running row enters history. `expanded` is the prompt that a slash command stands for. */
   | { type: 'input.applied'; id: string; expanded?: string }
   /** `draft` is present when the text comes with the steer, and not from a row. */

@@ -49,6 +49,8 @@ export interface SessionState {
   inputOfMessage: Map<string, string>
   /** Ids of the waiting rows, queued and paused, in order. */
   queue: string[]
+  /** As `queue`, but rows keep their place in it while their steer is pending, in case that is withdrawn. */
+  places: string[]
   /** Ids of the pending steers, in order. */
   pending: string[]
   /** By client id, oldest first. */

@@ -1,0 +1,166 @@
+import type { Entry, Transaction } from '../protocol/journal.ts'
+import type { SessionInfo, SessionState } from '../protocol/state.ts'
+import { updateCall } from './calls.ts'
+import { type Change, putMessage, type Touched, updateInput } from './change.ts'
+import { addResponse, addUsage, appendMessages, applyNotes, revertTo } from './history.ts'
+import { addInput, leaveQueue, placeInQueue } from './queue.ts'
+import { acceptSteer, applyPendingSteers, putReceipt, withdrawSteer } from './steers.ts'
+import { applyRow, endTurn, startTurn } from './turns.ts'
+
+const NO_SESSION: SessionInfo = { id: '', title: '', directory: '', time: { created: 0, updated: 0 } }
+
+export const emptyState = (): SessionState => ({
+  seq: 0,
+  info: NO_SESSION,
+  selection: {},
+  messages: [],
+  positions: new Map(),
+  undone: [],
+  inputs: new Map(),
+  inputOfMessage: new Map(),
+  queue: [],
+  places: [],
+  pending: [],
+  receipts: new Map(),
+  notes: [],
+  reminders: new Map(),
+  usage: { spent: 0 },
+  features: new Map(),
+})
+
+function apply(change: Change, entry: Entry): void {
+  const { state, time } = change
+  switch (entry.type) {
+    case 'session.created':
+      state.info = entry.info
+      break
+    case 'session.renamed':
+      state.info = { ...state.info, title: entry.title }
+      break
+    case 'session.selected':
+      state.selection = entry.selection
+      break
+    case 'session.instructed':
+      state.system = entry.system
+      break
+
+    case 'input.added':
+      addInput(change, entry.input, true)
+      break
+    case 'input.edited':
+      updateInput(change, entry.id, { text: entry.text })
+      break
+    case 'input.moved':
+      placeInQueue(state, entry.id, entry.position)
+      updateInput(change, entry.id, {})
+      break
+    case 'input.paused':
+      for (const id of entry.ids) updateInput(change, id, { status: 'paused', reason: entry.reason })
+      break
+    case 'input.resumed':
+      for (const id of entry.ids) updateInput(change, id, { status: 'queued', reason: undefined })
+      break
+    case 'input.cancelled':
+      leaveQueue(state, entry.id)
+      updateInput(change, entry.id, { status: 'cancelled', reason: entry.reason })
+      break
+    case 'input.retried':
+      placeInQueue(state, entry.id, state.queue.length)
+      updateInput(change, entry.id, { status: 'queued', reason: undefined, waited: state.turn ? true : undefined })
+      break
+    case 'input.rescheduled':
+      updateInput(change, entry.id, { schedule: entry.schedule })
+      break
+    case 'input.applied':
+      applyRow(change, entry)
+      break
+
+    case 'steer.accepted':
+      acceptSteer(change, entry)
+      break
+    case 'steer.rejected':
+      putReceipt(change, entry.receipt, entry.fingerprint)
+      break
+    case 'steer.withdrawn':
+      withdrawSteer(change, entry.inputID)
+      break
+    case 'boundary.reached':
+      applyNotes(change)
+      applyPendingSteers(change)
+      break
+
+    case 'turn.started':
+      startTurn(change, entry)
+      break
+    case 'turn.ended':
+      endTurn(change, entry)
+      break
+    case 'llm.response':
+      addResponse(change, entry)
+      break
+    case 'shell.called':
+      putMessage(change, entry.message)
+      break
+    case 'tool.nested':
+      updateCall(change, entry.messageID, entry.parentID, (call) => ({
+        ...call,
+        children: [...(call.children ?? []), entry.part],
+      }))
+      break
+    case 'tool.started':
+      updateCall(change, entry.messageID, entry.partID, (call) => ({ ...call, startedAt: time }))
+      break
+    case 'tool.settled':
+      updateCall(change, entry.messageID, entry.partID, (call) => ({ ...call, endedAt: time, result: entry.result }))
+      break
+
+    case 'note.added':
+      state.notes.push({ id: entry.id, role: 'note', time, text: entry.text, key: entry.key })
+      break
+    case 'notice.added':
+      putMessage(change, { id: entry.id, role: 'notice', time, level: entry.level, text: entry.text })
+      break
+    case 'usage.added':
+      addUsage(state, entry)
+      break
+    case 'history.compacted':
+      appendMessages(change, [{ id: entry.id, role: 'summary', time, text: entry.text, keep: entry.keep }])
+      break
+    case 'history.copied':
+      appendMessages(change, entry.messages)
+      break
+    case 'history.reverted':
+      revertTo(state, entry.messageID)
+      break
+    case 'history.restored':
+      appendMessages(change, state.undone.pop() ?? [])
+      break
+    case 'feature.stored':
+      if (entry.value === null) state.features.delete(entry.key)
+      else state.features.set(entry.key, entry.value)
+      break
+
+    // Kept for replay only.
+    case 'llm.request':
+    case 'permission.asked':
+    case 'permission.replied':
+      break
+    default:
+      throw new Error(`unknown entry ${JSON.stringify((entry satisfies never as Entry).type)}`)
+  }
+}
+
+/** Applies one transaction to `state`, in place. The runtime and every client run this same function. */
+export function reduce(state: SessionState, { seq, time, entries }: Transaction): Touched {
+  const touched: Touched = { messages: new Map(), inputs: new Map(), receipts: new Map() }
+  for (const entry of entries) apply({ state, time, touched }, entry)
+  state.seq = seq
+  state.info = { ...state.info, time: { created: state.info.time.created, updated: time } }
+  return touched
+}
+
+export function fold(transactions: Transaction[]): SessionState {
+  const state = emptyState()
+  for (const transaction of transactions) reduce(state, transaction)
+  return state
+}
