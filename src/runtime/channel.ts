@@ -1,0 +1,34 @@
+import type { Live } from '../protocol/live.ts'
+import type { Delta, SessionEvent } from '../protocol/runtime.ts'
+
+type Listener = (event: SessionEvent) => void
+
+/** A session's events, and what a new listener needs of those that are never stored. */
+export class Channel {
+  live: Live = { activity: { type: 'idle' }, questions: [], jobs: [], children: [], editing: [] }
+  /** The response that is streaming, as one delta for each part so far. */
+  streaming: () => Delta[] = () => []
+
+  private readonly listeners = new Set<Listener>()
+  private readonly outbox: SessionEvent[] = []
+
+  subscribe(listener: Listener): () => void {
+    this.listeners.add(listener)
+    return () => this.listeners.delete(listener)
+  }
+
+  /** An event that a listener causes waits for the current one, so that all listeners see one order. */
+  publish(event: SessionEvent): void {
+    if (this.outbox.push(event) > 1) return
+    try {
+      for (const next of this.outbox) for (const listener of [...this.listeners]) listener(next)
+    } finally {
+      this.outbox.length = 0
+    }
+  }
+
+  update(fields: Partial<Live>): void {
+    this.live = { ...this.live, ...fields }
+    this.publish({ type: 'live', live: this.live })
+  }
+}

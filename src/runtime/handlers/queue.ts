@@ -1,0 +1,103 @@
+import { TillerError } from '../../protocol/errors.ts'
+import { sessionOfRow } from '../../protocol/ids.ts'
+import type { Input, Row } from '../../protocol/inbox.ts'
+import type { Entry } from '../../protocol/journal.ts'
+import type { SessionState } from '../../protocol/state.ts'
+import { allRows, toRow, waitingRows } from '../../session/rows.ts'
+import type { OpenSession } from '../open-session.ts'
+import type { Sessions } from '../sessions.ts'
+import { promote, steerRow } from '../steering.ts'
+import type { Handlers, NamesOf } from './handlers.ts'
+
+const WAITING: Input['status'][] = ['queued', 'paused']
+
+function rowIn(state: Readonly<SessionState>, id: string): Input {
+  const input = state.inputs.get(id)
+  if (!input?.isRow) throw new TillerError('not_found', 'There is no such row in the queue.')
+  return input
+}
+
+function setHeld({ channel }: OpenSession, id: string, held: boolean): void {
+  const others = channel.live.editing.filter((other) => other !== id)
+  if (held || others.length < channel.live.editing.length) channel.update({ editing: held ? [...others, id] : others })
+}
+
+export function queueHandlers(sessions: Sessions): Handlers<NamesOf<'queue'>> {
+  /** Changes a row that has one of the statuses `from`, and starts whatever can then run. */
+  function change(
+    id: string,
+    verb: string,
+    from: Input['status'][],
+    act: (session: OpenSession, input: Input) => void,
+  ): Row {
+    const session = sessions.open(sessionOfRow(id))
+    const input = rowIn(session.state, id)
+    if (!from.includes(input.status)) {
+      const status = input.steering ? 'steered' : input.status
+      throw new TillerError('conflict', `A ${status} row cannot be ${verb}.`, 'wrong_status')
+    }
+    act(session, input)
+    session.scheduler.advance()
+    return session.row(id)
+  }
+
+  async function everyRow(): Promise<Row[]> {
+    const readable = (await sessions.list()).filter(({ info }) => info.directory && !info.parentID)
+    return readable.reverse().flatMap(({ info }) => allRows(sessions.peek(info.id)))
+  }
+
+  return {
+    async 'queue.list'({ sessionID, status }) {
+      const rows = sessionID === undefined ? await everyRow() : allRows(sessions.peek(sessionID))
+      return rows.filter((row) => !status || row.status === status)
+    },
+    'queue.get'({ id }) {
+      const state = sessions.peek(sessionOfRow(id))
+      return toRow(state, rowIn(state, id))
+    },
+    'queue.steer'({ id, delivery = 'boundary' }) {
+      const session = sessions.open(sessionOfRow(id))
+      return steerRow(session, rowIn(session.state, id).id, delivery)
+    },
+    'queue.promote': ({ sessionID, delivery = 'boundary' }) => promote(sessions.open(sessionID), delivery),
+    'queue.sendNow': ({ id }) =>
+      change(id, 'sent next', WAITING, (session, { schedule }) => {
+        const due: Entry[] = schedule
+          ? [{ type: 'input.rescheduled', id, schedule: { ...schedule, at: Date.now() } }]
+          : []
+        session.commit({ type: 'input.moved', id, position: 0 }, { type: 'input.resumed', ids: [id] }, ...due)
+      }),
+    'queue.pause': ({ id }) =>
+      change(id, 'paused', ['queued'], (session) =>
+        session.commit({ type: 'input.paused', ids: [id], reason: 'you paused it' }),
+      ),
+    'queue.resume': ({ id }) =>
+      change(id, 'resumed', ['paused'], (session) => session.commit({ type: 'input.resumed', ids: [id] })),
+    'queue.resumeAll'({ sessionID }) {
+      const session = sessions.open(sessionID)
+      const ids = waitingRows(session.state).flatMap(({ id, status }) => (status === 'paused' ? [id] : []))
+      if (ids.length > 0) session.commit({ type: 'input.resumed', ids })
+      session.scheduler.advance()
+      return ids.map((id) => session.row(id))
+    },
+    'queue.cancel': ({ id }) =>
+      change(id, 'cancelled', WAITING, (session) => {
+        session.commit({ type: 'input.cancelled', id })
+        setHeld(session, id, false)
+      }),
+    'queue.retry': ({ id }) =>
+      change(id, 'retried', ['failed', 'cancelled'], (session) => session.commit({ type: 'input.retried', id })),
+    'queue.hold'({ id, held }) {
+      const { status } = rowIn(sessions.open(sessionOfRow(id)).state, id)
+      return change(id, 'edited', held ? WAITING : [status], (session) => setHeld(session, id, held))
+    },
+    'queue.edit': ({ id, text }) =>
+      change(id, 'edited', WAITING, (session, { files }) => {
+        if (!text.trim() && !files) throw new TillerError('invalid', 'text: must not be empty')
+        session.commit({ type: 'input.edited', id, text })
+        setHeld(session, id, false)
+      }),
+    'queue.reorder': ({ id, position }) =>
+      change(id, 'moved', WAITING, (session) => session.commit({ type: 'input.moved', id, position })),
+  }
+}
