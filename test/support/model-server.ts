@@ -1,0 +1,119 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { buffer } from 'node:stream/consumers'
+import { onTestFinished } from 'vitest'
+import { prefixChecker, unpairedCall } from './model-rules.ts'
+import { wireFor } from './model-wires.ts'
+
+/** Something for a reply to wait on, which the test opens. */
+export function gate() {
+  let open
+  const wait = new Promise((resolve) => {
+    open = () => resolve()
+  })
+  return { wait, open }
+}
+
+/**
+ * A scripted model on loopback that speaks all four protocols.
+ *
+ * `replies` is a list, used in order and followed by "done", or a function of the request. A reply is a string, a
+ * function of the request, or an object:
+ * - `text`: a string, or a list of chunks in which a promise holds the stream until it resolves
+ * - `reasoning`, `calls: [{tool, input, id?}]`, `usage: {input, output, cached?} | null` (`input` includes `cached`)
+ * - `hold`: a promise to wait for before the first byte
+ * - `status`, `headers`, `body`: an HTTP error
+ * - `cut`: close with no finish; `raw`: events to send as they are
+ *
+ * A request with an unpaired call, or one that rewrites its conversation, is refused and fails the test.
+ * Options: `allowPrefixChange`, and `protocol` for `config`.
+ */
+export async function startModelServer(
+  replies = [],
+  { allowPrefixChange = false, protocol = 'openai-compatible' } = {},
+) {
+  const script = Array.isArray(replies) ? [...replies] : []
+  const requests = []
+  const arrivals = []
+  const faults = []
+  const changedPrefix = prefixChecker()
+  const arrival = (index) => (arrivals[index] ??= gate())
+  let callCount = 0
+
+  async function nextReply(request) {
+    const next = script.shift() ?? (Array.isArray(replies) ? 'done' : replies)
+    const made = (await (typeof next === 'function' ? next(request) : next)) ?? 'done'
+    const reply = typeof made === 'string' ? { text: made } : made
+    return {
+      usage: { input: Math.ceil(request.bytes / 4), output: 10 },
+      ...reply,
+      text: [reply.text ?? []].flat(),
+      calls: (reply.calls ?? []).map((call) => ({ id: `call_${++callCount}`, input: {}, ...call })),
+    }
+  }
+
+  async function answer(incoming, response) {
+    const bytes = await buffer(incoming).catch(() => undefined)
+    if (!bytes) return
+    const receivedAt = performance.now()
+    const wire = wireFor(incoming.url)
+    if (incoming.url.endsWith('/models')) return sendJson(response, 200, { data: [{ id: 'coder' }] })
+    if (!wire) return sendJson(response, 404, { error: { message: 'Not found' } })
+
+    const body = JSON.parse(bytes.toString())
+    const { url, headers } = incoming
+    const request = { ...wire.read(body), body, url, headers, bytes: bytes.length, aborted: false, receivedAt }
+    response.on('close', () => {
+      request.aborted = !response.writableEnded
+    })
+    arrival(requests.push(request) - 1).open()
+
+    const fault = unpairedCall(request.messages) ?? (allowPrefixChange ? undefined : changedPrefix(request))
+    if (fault) throw new Error(`Request ${requests.length - 1}: ${fault}`)
+
+    const reply = await nextReply(request)
+    await reply.hold
+    if (reply.status) {
+      const error = reply.body ?? { error: { message: `Scripted failure ${reply.status}` } }
+      return sendJson(response, reply.status, error, reply.headers)
+    }
+    response.writeHead(200, { 'content-type': 'text/event-stream', ...reply.headers }).flushHeaders()
+    for (const event of reply.raw ?? wire.write(reply)) {
+      if (event instanceof Promise) await event
+      else response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`)
+    }
+    response.end(reply.cut ? undefined : wire.last)
+  }
+
+  const server = createServer({ noDelay: true }, (incoming, response) => {
+    answer(incoming, response).catch((error) => {
+      faults.push(error)
+      if (response.headersSent) response.destroy()
+      else sendJson(response, 400, { error: { type: 'invalid_request_error', message: error.message } })
+    })
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => {
+    server.close()
+    server.closeAllConnections()
+    if (faults.length > 0) throw faults[0]
+  })
+
+  const url = `http://127.0.0.1:${server.address().port}/v1`
+  const options = { baseURL: url, apiKey: 'mock-key-0123456789', toolProfile: 'full', retryDelayMs: 5 }
+  return {
+    url,
+    config: {
+      model: 'mock/coder',
+      provider: { mock: { protocol, options, models: { coder: { limit: { context: 200_000 } } } } },
+    },
+    requests,
+    push: (...more) => script.push(...more),
+    request: (index) => arrival(index).wait.then(() => requests[index]),
+  }
+}
+
+function sendJson(response, status, body, headers = {}) {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers })
+  response.end(typeof body === 'string' ? body : JSON.stringify(body))
+}
