@@ -1,0 +1,76 @@
+import type { HLJSApi } from 'highlight.js'
+import { type Paint, paint, plain } from '../theme.ts'
+
+const MAX_HIGHLIGHTED_CHARS = 1000
+const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"', '&#x27;': "'" }
+const SCOPES: Record<string, Paint> = {
+  keyword: paint.steer,
+  meta: paint.steer,
+  string: paint.success,
+  regexp: paint.success,
+  addition: paint.success,
+  deletion: paint.error,
+  comment: paint.muted,
+  number: paint.accent,
+  literal: paint.accent,
+  built_in: paint.accent,
+  type: paint.accent,
+  attr: paint.accent,
+  attribute: paint.accent,
+  variable: paint.accent,
+  title: paint.literal,
+  name: paint.literal,
+  section: paint.strong,
+  subst: plain,
+}
+
+let hljs: HLJSApi | undefined
+
+/** Whether `markdown` holds code that would be left plain until `loadGrammars` has finished. */
+export const awaitsGrammars = (markdown: string): boolean => !hljs && /```\s*\w|~~~\s*\w/.test(markdown)
+
+export async function loadGrammars(): Promise<void> {
+  hljs = (await import('./grammars.ts')).hljs
+}
+
+/** Colours a code block line by line, at a cost that does not depend on how many lines came before. */
+export class Highlighter {
+  /** The lines that opened the comment or string that is still open. */
+  private context = ''
+
+  constructor(private readonly language: string) {}
+
+  clone(): Highlighter {
+    return Object.assign(new Highlighter(this.language), this)
+  }
+
+  take(line: string): string {
+    const { styled, open, pieces } = this.colour(line)
+    if (!open || this.context.length > MAX_HIGHLIGHTED_CHARS) this.context = ''
+    else if (!this.context || pieces > 1) this.context += `${line}\n`
+    return styled
+  }
+
+  private colour(line: string): { styled: string; open: boolean; pieces: number } {
+    if (!hljs?.getLanguage(this.language) || line.length > MAX_HIGHLIGHTED_CHARS) {
+      return { styled: line, open: false, pieces: 1 }
+    }
+    const html = hljs.highlight(`${this.context}${line}\n`, { language: this.language, ignoreIllegals: true }).value
+    const scopes: string[] = []
+    let current: string[] = []
+    let last = { styled: line, open: false, pieces: 1 }
+    for (const [piece] of html.matchAll(/<[^>]*>|\n|[^<\n]+/g)) {
+      if (piece === '</span>') scopes.pop()
+      else if (piece.startsWith('<')) scopes.push(/hljs-(\w+)/.exec(piece)?.[1] ?? '')
+      else if (piece === '\n') {
+        const open = scopes.includes('comment') || scopes.includes('string')
+        last = { styled: current.join(''), open, pieces: current.length }
+        current = []
+      } else {
+        const style = SCOPES[scopes.findLast((scope) => scope in SCOPES) ?? ''] ?? plain
+        current.push(style(piece.replace(/&[#\w]+;/g, (entity) => ENTITIES[entity] ?? entity)))
+      }
+    }
+    return last
+  }
+}

@@ -1,0 +1,63 @@
+import { Box, Static, Text } from 'ink'
+import { memo, type ReactNode, useEffect, useLayoutEffect, useState } from 'react'
+import { useStore } from 'zustand'
+import type { SessionView } from '../../src/store/session-view.ts'
+import { loadGrammars } from '../text/highlight.ts'
+import { Printer } from './printer.ts'
+import { welcomeRows } from './welcome.ts'
+
+const MARGINS = 2
+
+export interface TranscriptProps {
+  view: SessionView
+  /** The terminal's width, which settled output takes wherever this is placed. */
+  width: number
+  /** The width of the live tail, when something stands beside it. */
+  tailWidth?: number
+  /** The most rows that the live tail may take. */
+  rows: number
+  /** The project, for the welcome header. */
+  directory?: string
+  expandKey?: string
+  steerKey?: string
+}
+
+/** Settled output, which goes to the terminal's scrollback, and the live tail. It has to stay mounted. */
+export const Transcript = memo(function Transcript(props: TranscriptProps): ReactNode {
+  const { view, width, tailWidth = width, rows, directory = process.cwd(), expandKey, steerKey } = props
+  const current = useStore(view)
+  const [printer] = useState(() => new Printer())
+  const [scrollback] = useState(() => ({ rows: welcomeRows(directory, steerKey, width - MARGINS), batch: 0 }))
+  const [grammars, setGrammars] = useState(false)
+  const waits = !grammars && printer.awaitsGrammars(current)
+  useEffect(() => {
+    // Plain code is better than none, so a failed load ends the wait too.
+    const done = (): void => setGrammars(true)
+    if (waits) loadGrammars().then(done, done)
+  }, [waits])
+
+  const layout = { width: width - MARGINS, expandKey, directory: current.state.info.directory }
+  if (!waits) scrollback.rows = scrollback.rows.concat(printer.settle(current, layout))
+  const settled = scrollback.rows.length > 0 ? [scrollback.rows.join('\n') || ' '] : []
+  const tail = waits || rows < 1 ? [] : printer.tail(current, { ...layout, width: tailWidth - MARGINS }).slice(-rows)
+  // Rows are let go only once a commit has written them, so a repeated render loses none.
+  useLayoutEffect(() => {
+    if (scrollback.rows.length > 0) Object.assign(scrollback, { rows: [], batch: scrollback.batch + 1 })
+  })
+
+  return (
+    <>
+      {settled.length > 0 && (
+        // One <Static> a batch, because a lasting one would hold every row of the session.
+        <Static key={scrollback.batch} items={settled} style={{ width }}>
+          {(text) => <Text key="rows">{text}</Text>}
+        </Static>
+      )}
+      {tail.length > 0 && (
+        <Box width={tailWidth} flexShrink={0}>
+          <Text wrap="truncate-end">{tail.join('\n') || ' '}</Text>
+        </Box>
+      )}
+    </>
+  )
+})
