@@ -1,0 +1,123 @@
+import { writeSync } from 'node:fs'
+import { Decoder } from '../../../keymaps/decoder.ts'
+import type { Input } from '../../../keymaps/keys.ts'
+
+/** Bracketed paste, kitty's keyboard protocol (distinct keys, with alternates) and modifyOtherKeys. */
+const MODES_ON = '\x1b[?2004h\x1b[>5u\x1b[>4;2m'
+const MODES_OFF = '\x1b[>4m\x1b[<u\x1b[?2004l\x1b[?25h'
+
+const ENDING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const
+
+export interface TerminalOptions {
+  onInput(input: Input): void
+  /** The process was told to end, or its terminal went away. The caller shuts down and exits. */
+  onEnd(signal: NodeJS.Signals): void
+  /** Takes the live area off the screen and draws nothing while `work` runs, then draws it again. */
+  pauseScreen(work: () => Promise<void>): Promise<void>
+}
+
+export interface Terminal {
+  /** Lends the terminal, in its ordinary modes, to the program that `work` runs. */
+  handOver(work: () => Promise<void>): Promise<void>
+  /** Stops the process as ctrl+z does elsewhere, and resolves after `fg`. */
+  suspend(): Promise<void>
+  /** Puts the terminal back as it was. This also happens by itself when the process exits. */
+  close(): void
+}
+
+function setModes(on: boolean): void {
+  try {
+    process.stdin.setRawMode(on)
+    writeSync(process.stdout.fd, on ? MODES_ON : MODES_OFF)
+  } catch {
+    // The terminal has hung up, so there is nothing left to set.
+  }
+}
+
+/** Returns a listener for stdin's data, which delivers each input once it is certain. */
+function decodeTo(onInput: (input: Input) => void): (bytes: Buffer) => void {
+  const decoder = new Decoder()
+  let timer: NodeJS.Timeout | undefined
+  return (bytes) => {
+    clearTimeout(timer)
+    const inputs = decoder.push(bytes)
+    const { patienceMs } = decoder
+    // After a stall, timers run before waiting bytes are read. The immediate lets those go first.
+    const own: NodeJS.Timeout | undefined =
+      patienceMs === undefined
+        ? undefined
+        : setTimeout(() => setImmediate(() => timer === own && decoder.flush().forEach(onInput)), patienceMs)
+    timer = own
+    for (const input of inputs) onInput(input)
+  }
+}
+
+/** Takes over stdin, which must be a terminal. Nothing else may read it. */
+export function openTerminal({ onInput, onEnd, pauseScreen }: TerminalOptions): Terminal {
+  const { stdin, stdout } = process
+  const onData = decodeTo(onInput)
+  let state: 'ours' | 'lent' | 'closed' = 'ours'
+
+  const take = (): void => {
+    setModes(true)
+    stdin.on('data', onData).resume()
+  }
+  const release = (): void => {
+    stdin.off('data', onData).pause()
+    setModes(false)
+  }
+
+  async function handOver(work: () => Promise<void>): Promise<void> {
+    if (state !== 'ours') return
+    state = 'lent'
+    release()
+    await pauseScreen(async () => {
+      try {
+        await work()
+      } finally {
+        if (state === 'lent') {
+          state = 'ours'
+          take()
+        }
+      }
+    })
+    // A resize in the meantime was told to the other program alone.
+    if (process.platform !== 'win32') process.kill(process.pid, 'SIGWINCH')
+  }
+
+  function close(): void {
+    if (state === 'ours') release()
+    state = 'closed'
+  }
+
+  for (const signal of ENDING_SIGNALS) {
+    process.on(signal, () => {
+      // These two come from keys that were meant for the program that has the terminal.
+      if (state === 'lent' && (signal === 'SIGINT' || signal === 'SIGQUIT')) return
+      close()
+      onEnd(signal)
+    })
+  }
+  // After a stop from outside, the shell has reset the modes.
+  process.on('SIGCONT', () => {
+    if (state !== 'ours') return
+    setModes(false)
+    setModes(true)
+  })
+  const hangUp = (): void => {
+    if (state === 'closed') return
+    state = 'closed'
+    onEnd('SIGHUP')
+  }
+  stdin.on('end', hangUp).on('error', hangUp)
+  stdout.on('error', hangUp)
+  process.on('exit', close)
+  take()
+
+  return {
+    handOver,
+    // The whole group stops, so that a wrapper such as `npm start` gives the shell back too.
+    suspend: () => handOver(async () => void (process.platform !== 'win32' && process.kill(0, 'SIGTSTP'))),
+    close,
+  }
+}
