@@ -1,5 +1,74 @@
-import type { Command } from 'commander'
+import { rm } from 'node:fs/promises'
+import { type Command, Option } from 'commander'
+import { printable } from '../../common/text.ts'
+import type { Host } from '../../evaluation/attempt.ts'
+import { EXIT } from '../exit.ts'
+
+const printJson = (value: object): void => void process.stdout.write(`${JSON.stringify(value)}\n`)
+const progress = (text: string): void => void process.stderr.write(`${printable(text)}\n`)
+
+async function createHost(signal: AbortSignal): Promise<Host> {
+  const [{ isSettings, parseLayer }, { pathsFor }] = await Promise.all([
+    import('../../config/layers.ts'),
+    import('../../config/paths.ts'),
+  ])
+  // Inside a Git hook these are set, and would point an attempt's Git commands at the user's repository.
+  const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined }
+  const inherited = parseLayer(process.env.TILLER_CONFIG_CONTENT ?? '', 'TILLER_CONFIG_CONTENT').settings
+  const merge = (earlier: unknown, later: unknown): unknown =>
+    isSettings(earlier) && isSettings(later)
+      ? { ...earlier, ...Object.fromEntries(Object.keys(later).map((key) => [key, merge(earlier[key], later[key])])) }
+      : later
+  return {
+    command: process.argv.slice(0, 2),
+    env,
+    signal,
+    envWith: (settings) => ({ ...env, TILLER_CONFIG_CONTENT: JSON.stringify(merge(inherited, settings)) }),
+    forget: (directory) => rm(pathsFor(directory, env).project, { recursive: true, force: true }),
+  }
+}
+
+async function run(path: string): Promise<void> {
+  const [{ readManifest }, { capture }] = await Promise.all([
+    import('../../evaluation/manifest.ts'),
+    import('../../evaluation/capture.ts'),
+  ])
+  const experiment = readManifest(path)
+  const interrupt = new AbortController()
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interrupt.abort())
+  // With nobody left to read the records, further attempts would only cost money.
+  process.stdout.on('error', () => interrupt.abort())
+  const comparison = await capture(experiment, await createHost(interrupt.signal), { record: printJson, progress })
+  progress(comparison ? comparison.verdict.text : 'Interrupted. The cohort is incomplete and cannot be compared.')
+  if (!comparison) process.exitCode = EXIT.cancelled
+}
+
+async function compare(path: string, baseline: string, candidate: string, flags: { format?: string }): Promise<void> {
+  const [{ readCapture }, { compareRuns }, { formatComparison }] = await Promise.all([
+    import('../../evaluation/runs.ts'),
+    import('../../evaluation/compare.ts'),
+    import('../../evaluation/table.ts'),
+  ])
+  const comparison = compareRuns(readCapture(path), baseline.normalize(), candidate.normalize())
+  const format = flags.format ?? (process.stdout.isTTY ? 'text' : 'json')
+  process.stdout.write(`${format === 'json' ? JSON.stringify(comparison, null, 2) : formatComparison(comparison)}\n`)
+}
 
 export function register(program: Command): void {
-  program.command('harness-eval').action(() => program.error('harness-eval is not available yet'))
+  const evaluation = program.command('harness-eval').description('find out whether a setting helps your model')
+  evaluation
+    .command('run')
+    .description('run each task under both arms, and print one JSON record for each attempt')
+    .argument('<manifest>', 'a JSON file with the model, two arms and the tasks')
+    .action(run)
+  evaluation
+    .command('compare')
+    .description('compare two arms of a finished run')
+    .argument('<runs>', 'the file that `run` printed')
+    .argument('<baseline>', "an arm's name")
+    .argument('<candidate>', "the other arm's name")
+    .addOption(
+      new Option('--format <format>', 'text on a terminal and else json, by default').choices(['text', 'json']),
+    )
+    .action(compare)
 }
