@@ -29,5 +29,5 @@ export const truncate = (line: string, width: number): string =>
 /** Puts `lead` before the first row, and as many spaces before the others. */
 export function hang(lead: string, rows: string[]): string[] {
   const indent = ' '.repeat(stringWidth(lead))
-  return rows.map((row, index) => (index === 0 ? lead : indent) + row)
+  return rows.map((row, index) => (index === 0 ? lead + row : row && indent + row))
 }

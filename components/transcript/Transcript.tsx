@@ -27,7 +27,11 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
   const { view, width, tailWidth = width, rows, directory = process.cwd(), expandKey, steerKey } = props
   const current = useStore(view)
   const [printer] = useState(() => new Printer())
-  const [scrollback] = useState(() => ({ rows: welcomeRows(directory, steerKey, width - MARGINS), batch: 0 }))
+  const [scrollback] = useState(() => ({
+    unwritten: welcomeRows(directory, steerKey, width - MARGINS),
+    items: [] as string[],
+    batch: 0,
+  }))
   const [grammars, setGrammars] = useState(false)
   const waits = !grammars && printer.awaitsGrammars(current)
   useEffect(() => {
@@ -37,22 +41,23 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
   }, [waits])
 
   const layout = { width: width - MARGINS, expandKey, directory: current.state.info.directory }
-  if (!waits) scrollback.rows = scrollback.rows.concat(printer.settle(current, layout))
-  const settled = scrollback.rows.length > 0 ? [scrollback.rows.join('\n') || ' '] : []
-  const tail = waits || rows < 1 ? [] : printer.tail(current, { ...layout, width: tailWidth - MARGINS }).slice(-rows)
+  if (!waits) scrollback.unwritten = scrollback.unwritten.concat(printer.settle(current, layout))
+  if (scrollback.unwritten.length > 0) {
+    scrollback.items = [scrollback.unwritten.join('\n') || ' ']
+    scrollback.batch++
+  }
   // Rows are let go only once a commit has written them, so a repeated render loses none.
   useLayoutEffect(() => {
-    if (scrollback.rows.length > 0) Object.assign(scrollback, { rows: [], batch: scrollback.batch + 1 })
+    scrollback.unwritten = []
   })
+  const tail = waits || rows < 1 ? [] : printer.tail(current, { ...layout, width: tailWidth - MARGINS }).slice(-rows)
 
   return (
     <>
-      {settled.length > 0 && (
-        // One <Static> a batch, because a lasting one would hold every row of the session.
-        <Static key={scrollback.batch} items={settled} style={{ width }}>
-          {(text) => <Text key="rows">{text}</Text>}
-        </Static>
-      )}
+      {/* A new <Static> for each batch, because a lasting one would hold every row of the session. */}
+      <Static key={scrollback.batch} items={scrollback.items} style={{ width }}>
+        {(text) => <Text key="rows">{text}</Text>}
+      </Static>
       {tail.length > 0 && (
         <Box width={tailWidth} flexShrink={0}>
           <Text wrap="truncate-end">{tail.join('\n') || ' '}</Text>

@@ -1,0 +1,107 @@
+import { expect, test } from 'vitest'
+import { call, prompt, reply, startScreen, text } from './screen.ts'
+
+test('finished lines are printed as they stream, and not again when the reply is stored', async () => {
+  const screen = await startScreen()
+  screen.stream('p', 'one\ntw')
+  expect([screen.printed(), screen.tail()]).toEqual(['one', 'tw'])
+  screen.add(reply('m', text('p', 'one\ntwo')))
+  expect([screen.printed(), screen.tail()]).toEqual(['one\ntwo', ''])
+})
+
+test('a snapshot after a reconnect prints only what was missed', async () => {
+  const screen = await startScreen()
+  screen.add(prompt('u', 'go'))
+  screen.stream('p', 'one\ntw')
+  screen.snapshot([{ messageID: 'm', partID: 'p', kind: 'text', text: 'one\ntwo\nthree\n' }])
+  expect(screen.printed()).toBe('> go\n\none\ntwo\nthree')
+})
+
+test('a retry that starts with the same words goes on from them', async () => {
+  const screen = await startScreen()
+  screen.stream('p', 'one\ntwo\nth')
+  screen.send({ type: 'discarded', messageID: 'm' })
+  expect(screen.tail()).toBe('')
+  screen.stream('q', 'one\n')
+  screen.add(reply('m', text('q', 'one\ntwo\nthree')))
+  expect(screen.printed()).toBe('one\ntwo\nthree')
+})
+
+test('a retry with other words is printed whole, and the failed attempt is marked', async () => {
+  const screen = await startScreen()
+  screen.stream('p', 'one\ntwo\n')
+  screen.send({ type: 'discarded', messageID: 'm' })
+  screen.add(reply('m', text('q', 'other')))
+  expect(screen.printed()).toBe('one\ntwo\n\n── the reply above was cut off and is not kept\n\nother')
+})
+
+test('calls are printed in order, and those behind a running one wait in the tail', async () => {
+  const screen = await startScreen()
+  screen.add(reply('m', call('a', 'bash', { command: 'make' }), call('b', 'glob', { pattern: '*' }, { text: '' })))
+  screen.send({ type: 'progress', partID: 'a', tail: '10%\r50%\n' })
+  expect([screen.printed(), screen.tail()]).toEqual(['', '○ bash make\n  50%\n\n● glob *'])
+  screen.commit({ type: 'tool.settled', messageID: 'm', partID: 'a', result: { text: '' } })
+  expect([screen.printed(), screen.tail()]).toEqual(['● bash make\n● glob *', ''])
+})
+
+test('undo and redo are remarked on, and print no message again', async () => {
+  const screen = await startScreen()
+  screen.add(prompt('u', 'go'), reply('m', text('p', 'gone')))
+  screen.commit({ type: 'history.reverted', messageID: 'u' })
+  screen.commit({ type: 'history.restored' })
+  screen.add(prompt('v', 'next'))
+  expect(screen.printed().split('\n\n')).toEqual([
+    '> go',
+    'gone',
+    '── 2 messages above undone',
+    '── 2 messages above restored',
+    '> next',
+  ])
+})
+
+test('coming back to a session goes on where its reply was', async () => {
+  const screen = await startScreen({ first: [prompt('u', 'go')], second: [prompt('v', 'aside')] })
+  screen.stream('p', 'one\n')
+  await screen.view.open('second')
+  await screen.view.open('first')
+  screen.add(reply('m', text('p', 'one\ntwo')))
+  expect(screen.printed().split('\n\n')).toEqual([
+    '> go',
+    'one',
+    '── second',
+    '> aside',
+    '── first · continued from above',
+    'two',
+  ])
+})
+
+test('a long session opens with its end, and unfolding goes back from there', async () => {
+  const turns = Array.from({ length: 5000 }, (_, n) => [
+    prompt(`u${n}`, `ask ${n}`),
+    reply(`m${n}`, text(`p${n}`, `say ${n}`)),
+  ])
+  const screen = await startScreen({ first: turns.flat() })
+  expect(screen.printed()).toMatch(/^── first · 9960 earlier messages not shown\n\n> ask 4980\n.*say 4999$/s)
+  screen.view.unfold()
+  expect(screen.printed()).toContain('── in full\n\n> ask 4979\n\nsay 4979\n\n── end')
+})
+
+test('reasoning shows while it streams, folds to a line, and unfolds once', async () => {
+  const screen = await startScreen()
+  screen.stream('r', 'First idea.\n\nSecond idea.', 'reasoning')
+  expect(screen.tail()).toBe('∴ thinking\n  First idea.\n  Second idea.')
+  screen.stream('p', 'Done.')
+  screen.add(reply('m', { id: 'r', type: 'reasoning', text: 'First idea.\n\nSecond idea.' }, text('p', 'Done.')))
+  expect(screen.printed()).toBe('∴ thought · First idea. Second idea. · ctrl+o\n\nDone.')
+  screen.view.unfold()
+  screen.view.unfold()
+  expect(screen.printed()).toMatch(/∴ thought\n {2}First idea.\n\n {2}Second idea.\n\n── end.*nothing more is folded$/s)
+})
+
+test('notes stay hidden, while notices and the output of commands show', async () => {
+  const screen = await startScreen()
+  screen.add({ id: 'n', role: 'note', time: 0, text: 'secret' })
+  screen.commit({ type: 'notice.added', id: 'w', level: 'warning', text: 'careful' })
+  screen.send({ type: 'output', result: { text: '- a', format: 'markdown' } })
+  expect(screen.printed()).toBe('! careful\n\n• a')
+})
