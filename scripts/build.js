@@ -1,25 +1,11 @@
-import { chmod, rm } from 'node:fs/promises'
-import { build } from 'esbuild'
+import { chmod, copyFile, mkdir, rm } from 'node:fs/promises'
+import { buildCli } from './build-cli.js'
+import { buildSdk } from './build-sdk.js'
+import { writeLicenses } from './licenses.js'
 
 await rm('dist', { recursive: true, force: true })
-await build({
-  entryPoints: { cli: 'src/cli/main.ts' },
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  mainFields: ['module', 'main'],
-  minifySyntax: true,
-  minifyWhitespace: true,
-  external: ['@vscode/ripgrep', 'react-devtools-core'],
-  define: { 'process.env.NODE_ENV': '"production"' },
-  banner: {
-    js: "import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);",
-  },
-  inject: ['scripts/commonjs-names.js'],
-  logLevel: 'warning',
-})
+await mkdir('dist/chunks', { recursive: true })
+const bundled = await Promise.all([buildCli(), buildSdk()])
+await writeLicenses(bundled.flat(), 'dist/THIRD-PARTY-LICENSES.txt')
+await copyFile('scripts/launcher.js', 'dist/cli.js')
 await chmod('dist/cli.js', 0o755)
