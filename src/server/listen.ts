@@ -1,0 +1,54 @@
+import { once, setMaxListeners } from 'node:events'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { getRequestListener } from '@hono/node-server'
+import { codeOf, messageOf, TillerError } from '../protocol/errors.ts'
+import { type AppOptions, createApp } from './app.ts'
+import { refusal } from './errors.ts'
+import { inUrl, isWildcard } from './guards.ts'
+
+/** How long the last answers and events get to leave before their connections are cut. */
+const CLOSING_GRACE_MS = 500
+
+export interface ListenOptions extends Omit<AppOptions, 'closing'> {
+  port: number
+  hostname: string
+}
+
+export interface Listener {
+  /** An address at which this machine reaches it. */
+  url: string
+  close(): Promise<void>
+}
+
+export async function listen({ port, hostname, hosts, ...options }: ListenOptions): Promise<Listener> {
+  const closing = new AbortController()
+  setMaxListeners(0, closing.signal)
+  const app = createApp({ ...options, hosts: [hostname, ...hosts], closing: closing.signal })
+  const server = createServer(
+    getRequestListener(app.fetch, {
+      // The model clients in this process need the real `Request` and `Response`.
+      overrideGlobalObjects: false,
+      errorHandler: (error) => refusal(400, messageOf(error)),
+    }),
+  )
+  // Longer than clients keep an idle connection, so that no request is sent down one that is being closed.
+  server.keepAliveTimeout = 65_000
+  try {
+    await once(server.listen(port, hostname), 'listening')
+  } catch (error) {
+    const cause = codeOf(error) === 'EADDRINUSE' ? 'the port is in use; --port 0 picks a free one' : messageOf(error)
+    throw new TillerError('failed', `Cannot listen on ${inUrl(hostname)}:${port}: ${cause}`)
+  }
+
+  const address = server.address() as AddressInfo
+  return {
+    url: `http://${isWildcard(hostname) ? '127.0.0.1' : inUrl(hostname)}:${address.port}`,
+    async close() {
+      closing.abort()
+      const cut = setTimeout(() => server.closeAllConnections(), CLOSING_GRACE_MS)
+      await new Promise((resolve) => server.close(resolve))
+      clearTimeout(cut)
+    },
+  }
+}
