@@ -1,0 +1,34 @@
+import * as z from 'zod'
+import type { Document, Project } from '../protocol/project.ts'
+
+const KnownServer = z.object({ url: z.string(), password: z.string(), pid: z.int().positive() })
+export type KnownServer = z.infer<typeof KnownServer>
+
+const KnownServers = z.object({ servers: z.array(KnownServer) })
+
+/** Only the user can read it, which is what lets `tiller steer` do without a password. */
+const documentOf = (project: Project): Document<z.infer<typeof KnownServers>> =>
+  project.projectDocument('servers', KnownServers, { servers: [] })
+
+/** A killed server leaves its entry behind, and another program may have its port by now. */
+function isRunning({ pid }: KnownServer): boolean {
+  try {
+    return process.kill(pid, 0)
+  } catch {
+    return false
+  }
+}
+
+export async function serversOf(project: Project): Promise<KnownServer[]> {
+  return (await documentOf(project).read()).servers.filter(isRunning)
+}
+
+/** Records that `server` serves this project, and returns the function that takes it back. */
+export async function announceServer(project: Project, server: KnownServer): Promise<() => Promise<void>> {
+  const replaceWith = (...entries: KnownServer[]): Promise<void> =>
+    documentOf(project).update((data) => {
+      data.servers = [...data.servers.filter((other) => other.url !== server.url && isRunning(other)), ...entries]
+    })
+  await replaceWith(server)
+  return () => replaceWith()
+}

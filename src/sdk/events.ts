@@ -1,0 +1,45 @@
+import type { ServerEvent } from '../protocol/http/events.ts'
+import { backOff } from './backoff.ts'
+import { ApiError, type Connection, type RequestOptions } from './connection.ts'
+
+export interface StreamOptions extends RequestOptions {
+  /** How long to keep trying after the connection is lost. The default is a minute. */
+  reconnectForMs?: number
+}
+
+export interface EventOptions extends StreamOptions {
+  /** Start after the event that had this `id`. */
+  lastEventID?: string
+}
+
+export type StreamedEvent = ServerEvent & { id: string }
+
+/** No answer, or a proxy's word that the server behind it is away. */
+const isOutage = (error: unknown): boolean => error instanceof ApiError && (error.status === 0 || error.status > 500)
+
+export async function* streamEvents(
+  connection: Connection,
+  { lastEventID, reconnectForMs = 60_000, signal }: EventOptions,
+): AsyncGenerator<StreamedEvent, never> {
+  let position = lastEventID
+  let connected = false
+  // A server that was never reached is a mistake to report at once, and not an outage to wait out.
+  let giveUpAt = 0
+  for (let failures = 0; ; failures++) {
+    try {
+      const headers = position ? { 'last-event-id': position } : undefined
+      for await (const frame of connection.stream('/event', { headers, signal })) {
+        connected = true
+        failures = 0
+        if (!frame?.id) continue
+        position = frame.id
+        yield { ...(frame.data as ServerEvent), id: frame.id }
+      }
+    } catch (error) {
+      if (connected) giveUpAt = Date.now() + reconnectForMs
+      connected = false
+      if (!isOutage(error) || Date.now() >= giveUpAt) throw error
+      await backOff(failures, signal)
+    }
+  }
+}
