@@ -1,0 +1,30 @@
+import { Box, Text } from 'ink'
+import type { ReactNode } from 'react'
+import { oneLine } from '../../src/common/text.ts'
+import type { Menu } from '../../src/store/composer/completion.ts'
+
+const MAX_LABEL_COLUMN = 32
+
+export function CompletionMenu({ menu, maxRows }: { menu: Menu; maxRows: number }): ReactNode {
+  const { kind, items, index } = menu
+  const first = Math.max(0, Math.min(index - Math.floor(maxRows / 2), items.length - maxRows))
+  const column = Math.min(MAX_LABEL_COLUMN, Math.max(...items.map(({ label }) => label.length)))
+  return (
+    <Box flexDirection="column" paddingX={2}>
+      {items.length === 0 && <Text dimColor>No earlier message matches.</Text>}
+      {items.slice(first, first + maxRows).map(({ label, detail }, row) => {
+        const isSelected = first + row === index
+        return (
+          // biome-ignore lint/suspicious/noArrayIndexKey: two messages can have the same label
+          <Text key={row} wrap={kind === 'file' ? 'truncate-middle' : 'truncate-end'}>
+            <Text color={isSelected ? 'cyan' : undefined} bold={isSelected}>
+              {isSelected ? '› ' : '  '}
+              {oneLine(label, 300).padEnd(detail ? column : 0)}
+            </Text>
+            {detail && <Text dimColor>{`  ${oneLine(detail, 200)}`}</Text>}
+          </Text>
+        )
+      })}
+    </Box>
+  )
+}

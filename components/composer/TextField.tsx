@@ -1,0 +1,73 @@
+import { Box, type DOMElement, Text } from 'ink'
+import { type ReactNode, useRef } from 'react'
+import type { TextBuffer } from '../../src/store/composer/buffer.ts'
+import { LABEL } from '../../src/store/composer/folds.ts'
+import { graphemesOf, TAB } from '../../src/store/composer/graphemes.ts'
+import { viewport } from '../../src/store/composer/layout.ts'
+import { Caret } from './Caret.tsx'
+
+interface Props {
+  buffer: TextBuffer
+  /** Columns in all, with the prompt. */
+  width: number
+  maxRows?: number
+  /** Shown before the first row, such as `> `. */
+  prompt?: string
+  placeholder?: string
+  /** Only one field on screen may have the cursor. */
+  focused?: boolean
+  mask?: boolean
+}
+
+/** The columns that a field's text wraps at. The last column is kept for the cursor. */
+export const textWidth = (width: number, prompt: string): number => Math.max(2, width - prompt.length - 1)
+
+function masked({ text, cursor }: TextBuffer): TextBuffer {
+  return { text: '*'.repeat(graphemesOf(text).length), cursor: graphemesOf(text.slice(0, cursor)).length }
+}
+
+const AROUND_LABELS = new RegExp(`(${LABEL.source})`)
+
+const withLabels = (row: string): ReactNode[] =>
+  row.split(AROUND_LABELS).map((piece, index) =>
+    index % 2 === 0 ? (
+      piece
+    ) : (
+      // biome-ignore lint/suspicious/noArrayIndexKey: a piece has no identity but its place
+      <Text key={index} color="cyan">
+        {piece}
+      </Text>
+    ),
+  )
+
+/** Shows a buffer, wrapped and scrolled to its cursor. Arrows in the margin tell of rows that are out of view. */
+export function TextField(props: Props): ReactNode {
+  const { buffer, width, maxRows = 1, prompt = '', placeholder = '', focused = true, mask = false } = props
+  const box = useRef<DOMElement>(null)
+  const top = useRef(0)
+  const { text, cursor } = mask ? masked(buffer) : buffer
+  const view = viewport(text, cursor, textWidth(width, prompt), Math.max(1, maxRows), top.current)
+  top.current = view.rows[0]?.start ?? 0
+
+  const marginOf = (index: number): string => {
+    if (index === 0 && !view.moreAbove) return prompt
+    const arrow = index === 0 ? '↑' : index === view.rows.length - 1 && view.moreBelow ? '↓' : ''
+    return arrow.padEnd(prompt.length).slice(0, prompt.length)
+  }
+  return (
+    <Box ref={box} flexDirection="column" flexShrink={0} width={width}>
+      {view.rows.map(({ start, end }, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a row has no identity but its place
+        <Text key={index} wrap="truncate-end">
+          {marginOf(index)}
+          {text ? (
+            withLabels(text.slice(start, end).replaceAll('\t', TAB) || ' ')
+          ) : (
+            <Text dimColor>{placeholder || ' '}</Text>
+          )}
+        </Text>
+      ))}
+      {focused && <Caret box={box} x={prompt.length + view.caret.x} y={view.caret.y} />}
+    </Box>
+  )
+}

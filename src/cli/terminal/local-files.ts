@@ -1,0 +1,70 @@
+import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs'
+import { isAbsolute, join, relative, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { codeOf, messageOf, TillerError } from '../../protocol/errors.ts'
+import { MAX_ATTACHMENT_BYTES } from '../../protocol/limits.ts'
+import type { Attachment } from '../../protocol/messages.ts'
+import type { LocalFile, LocalFiles } from '../../store/composer/attachments.ts'
+
+const HEAD_BYTES = 4096
+
+/** Providers refuse an image whose stated type is wrong, so the content decides and not the name. */
+const SIGNATURES: [RegExp, string][] = [
+  [/^\x89PNG/, 'image/png'],
+  [/^\xff\xd8\xff/, 'image/jpeg'],
+  [/^GIF8[79]a/, 'image/gif'],
+  [/^RIFF.{4}WEBP/s, 'image/webp'],
+  [/^%PDF-/, 'application/pdf'],
+]
+
+export function mimeOf(content: Buffer): string | undefined {
+  const head = content.toString('latin1', 0, HEAD_BYTES)
+  return SIGNATURES.find(([signature]) => signature.test(head))?.[1] ?? (head.includes('\0') ? undefined : 'text/plain')
+}
+
+function headOf(path: string): Buffer {
+  const head = Buffer.alloc(HEAD_BYTES)
+  const descriptor = openSync(path, 'r')
+  try {
+    return head.subarray(0, readSync(descriptor, head))
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
+/** The files of the machine that the user sits at. They are sent as `data:` URLs, which a remote runtime can use too. */
+export function localFiles(directory: string, home: string): LocalFiles {
+  function nameOf(path: string): string {
+    const inside = relative(directory, path)
+    return inside.startsWith('..') || isAbsolute(inside) ? path : inside
+  }
+
+  function find(written: string): LocalFile | undefined {
+    try {
+      const expanded = written.startsWith('~/') ? join(home, written.slice(2)) : written
+      const path = written.startsWith('file:') ? fileURLToPath(written) : resolve(directory, expanded)
+      return statSync(path).isFile() ? { path, name: nameOf(path), mime: mimeOf(headOf(path)) } : undefined
+    } catch {
+      // Most words after an `@` are no path at all.
+      return undefined
+    }
+  }
+
+  function read(path: string): Attachment {
+    const filename = nameOf(path)
+    try {
+      if (statSync(path).size > MAX_ATTACHMENT_BYTES) {
+        throw new Error(`it is larger than the limit of ${MAX_ATTACHMENT_BYTES / 2 ** 20} MiB`)
+      }
+      const content = readFileSync(path)
+      const mime = mimeOf(content)
+      if (!mime) throw new Error('it is neither text, an image nor a PDF')
+      return { mime, filename, url: `data:${mime};base64,${content.toString('base64')}` }
+    } catch (error) {
+      const cause = codeOf(error) === 'ENOENT' ? 'it is no longer there' : messageOf(error)
+      throw new TillerError('invalid', `cannot attach ${filename}: ${cause}.`)
+    }
+  }
+
+  return { find, read }
+}

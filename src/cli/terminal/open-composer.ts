@@ -1,0 +1,16 @@
+import type { Project } from '../../protocol/project.ts'
+import type { Runtime } from '../../protocol/runtime.ts'
+import { type Composer, createComposer } from '../../store/composer/composer.ts'
+import { localFiles } from './local-files.ts'
+import type { Terminal } from './terminal.ts'
+
+/** A composer on this machine's files, editor and clipboard. */
+export function openComposer(project: Project, runtime: Runtime, terminal: Pick<Terminal, 'handOver'>): Composer {
+  return createComposer({
+    projectDocument: project.projectDocument,
+    files: localFiles(project.directory, project.paths.home),
+    listFiles: () => runtime.send('file.list', {}),
+    editOutside: async (text) => (await import('./outside-editor.ts')).editOutside(text, project, terminal),
+    clipboardImage: async () => (await import('./clipboard-image.ts')).saveClipboardImage(project),
+  })
+}
