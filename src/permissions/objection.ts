@@ -1,0 +1,34 @@
+import type { Grant, Scope } from '../protocol/permission.ts'
+import type { Project } from '../protocol/project.ts'
+import { asRule, decidingRule, describeRule, type Query, type Rule } from './rules.ts'
+
+/** What an access is judged against. */
+export interface Setting extends Scope {
+  project: Project
+  rules: Rule[]
+}
+
+/** Why an access cannot simply go ahead. `grant` is the rule that would lift a question for good. */
+export type Objection = { action: 'deny'; reason: string } | { action: 'ask'; reason?: string; grant?: Grant }
+
+export const READ_ONLY: Objection = {
+  action: 'deny',
+  reason: 'this session is read-only (plan mode or a read-only task), and this could change something.',
+}
+
+export const deniedBy = (rule: Rule, subject: string): Objection => ({
+  action: 'deny',
+  reason: `${describeRule(rule)} forbids ${subject}.`,
+})
+
+/** The first of `candidates` that would really decide, since a longer configured rule may outrank it. */
+export function workingGrant({ rules }: Setting, query: Query, candidates: Grant[]): Grant | undefined {
+  return candidates.find((grant) => decidingRule([...rules, asRule(grant)], query)?.granted)
+}
+
+/** What a configured rule has against an access, if anything. */
+export function objectionOf(rule: Rule, subject: string, grant: () => Grant | undefined): Objection[] {
+  if (rule.action === 'allow') return []
+  if (rule.action === 'deny') return [deniedBy(rule, subject)]
+  return [{ action: 'ask', reason: describeRule(rule), grant: grant() }]
+}

@@ -1,0 +1,148 @@
+import { resolve } from 'node:path'
+import { realPath } from '../../common/paths.ts'
+import type { Grant } from '../../protocol/permission.ts'
+import { deniedBy, type Objection, objectionOf, READ_ONLY, type Setting, workingGrant } from '../objection.ts'
+import { absoluteFrom, pathJudge } from '../paths.ts'
+import { concerns, decidingRule, isBare, type Query, type Rule, wildcard } from '../rules.ts'
+import { type Folders, foldersAfter } from './folders.ts'
+import { commandPatterns } from './grants.ts'
+import { parseSteps, type Step } from './parse.ts'
+import { type Reading, readingOf } from './read-only.ts'
+import { isConfined, isInBareRepository, judgeNamedFiles, judgeReading } from './reading.ts'
+import { spellingsOf, textOf } from './spellings.ts'
+import { expand } from './words.ts'
+
+type StepOf<Type> = Extract<Step, { type: Type }>
+
+/** `git *` covers a bare `git` too. */
+const covers = (pattern: string, command: string): boolean =>
+  wildcard(pattern, command) || (pattern.endsWith(' *') && wildcard(pattern.slice(0, -2), command))
+
+const query = ({ tool }: Setting, matches?: (rule: Rule) => boolean): Query => ({ tool, kind: 'bash', matches })
+
+const grantAmong = (patterns: string[], asked: Query, setting: Setting) => (): Grant | undefined =>
+  workingGrant(
+    setting,
+    asked,
+    patterns.map((pattern) => ({ permission: 'bash', pattern })),
+  )
+
+/** For whatever is not plainly read-only: its rule decides, and without one it asks unless it is confined. */
+function judgeByRule(
+  subject: string,
+  asked: Query,
+  setting: Setting,
+  patterns: string[],
+  reason?: string,
+): Objection[] {
+  if (setting.readOnly) return [READ_ONLY]
+  const rule = decidingRule(setting.rules, asked)
+  const grant = grantAmong(patterns, asked, setting)
+  if (rule) return objectionOf(rule, subject, grant)
+  return isConfined(setting) ? [] : [{ action: 'ask', reason, grant: grant() }]
+}
+
+/** Nobody can tell what it runs, so it might be something that a rule restricts. */
+function judgeUnclear(text: string, reason: string, setting: Setting): Objection[] {
+  const asked = query(setting, ({ pattern, action }) => action === 'deny' && covers(pattern, text))
+  const mayEvade = setting.rules.some(
+    (rule) => concerns(rule, asked) && rule.action !== 'allow' && !isBare(rule.pattern),
+  )
+  return [...judgeByRule(text, asked, setting, [], reason), ...(mayEvade ? [{ action: 'ask' as const, reason }] : [])]
+}
+
+/** What the command reads in each folder that it may run in, provided that it does nothing else in any of them. */
+function readingsOf(
+  step: StepOf<'command'>,
+  folders: Folders,
+  setting: Setting,
+): { argv: string[]; reading: Reading; cwd: string }[] | undefined {
+  const { assignments, words } = step
+  const program = words[0]?.value
+  if (assignments.length > 0 || !folders) return undefined
+  if (program === 'cd' && !foldersAfter(step, folders, setting)) return undefined
+  if (!words[0] || (program === 'echo' && words.every(({ glob, revealing }) => !glob && !revealing))) return []
+  const readings = folders.map((cwd) => {
+    const argv = expand(words, cwd, setting.project.paths.home)
+    const reading = argv && readingOf(argv)
+    if (!reading || (program === 'git' && isInBareRepository(cwd, setting))) return undefined
+    // A glob lists folders, whatever the program does with the names.
+    const matched =
+      expand(
+        words.filter(({ glob }) => glob),
+        cwd,
+        setting.project.paths.home,
+      ) ?? []
+    return { argv, cwd, reading: { ...reading, paths: [...reading.paths, ...matched] } }
+  })
+  return readings.every((found) => found !== undefined) ? readings : undefined
+}
+
+async function judgeCommand(step: StepOf<'command'>, folders: Folders, setting: Setting): Promise<Objection[]> {
+  const { assignments, words } = step
+  const text = [...assignments, textOf(words)].join(' ').trim()
+  if (words[0] && (words[0].value === undefined || words[0].glob)) {
+    return judgeUnclear(text, 'the program is only known when it runs', setting)
+  }
+  const spellings = spellingsOf(words)
+  const asked = query(
+    setting,
+    ({ pattern, action }) =>
+      covers(pattern, text) || (action !== 'allow' && spellings.some((spelling) => covers(pattern, spelling))),
+  )
+  const patterns = commandPatterns(assignments, words)
+  const readings = readingsOf(step, folders, setting)
+  if (!readings) return judgeByRule(text, asked, setting, patterns)
+
+  const grant = grantAmong(patterns, asked, setting)
+  const rule = decidingRule(setting.rules, asked)
+  if (rule) return objectionOf(rule, text, grant)
+  const verdicts = await Promise.all(
+    readings.map(({ argv, reading, cwd }) => judgeReading(argv, reading, cwd, setting)),
+  )
+  return verdicts.flatMap(({ objections, searchConcern }): Objection[] =>
+    searchConcern ? [{ action: 'ask', reason: searchConcern, grant: grant() }] : objections,
+  )
+}
+
+/** A rule for a command says nothing about its redirections, unless its pattern holds one. */
+function judgeRedirect(step: StepOf<'redirect'>, folders: Folders, setting: Setting): Objection[] {
+  const { writes, operator, target, owner } = step
+  const text = `${operator} ${target.text}`
+  const whole = `${textOf(owner)} ${text}`.trim()
+  const asked = query(
+    setting,
+    ({ pattern }) => /[<>]/.test(pattern) && (covers(pattern, whole) || covers(pattern, text)),
+  )
+  const places = folders?.map((cwd) => ({ cwd, paths: expand([target], cwd, setting.project.paths.home) }))
+  const isKnown = places?.every(({ paths }) => paths && !/^\/dev\/(tcp|udp)\//.test(paths[0] ?? '')) ?? false
+  const files = (places ?? []).flatMap(({ cwd, paths = [] }) => paths.map((path) => ({ cwd, path })))
+
+  if (!writes && isKnown) {
+    const rule = decidingRule(setting.rules, asked)
+    return rule?.action === 'allow' ? [] : files.flatMap(({ cwd, path }) => judgeNamedFiles([path], cwd, setting))
+  }
+  const judge = pathJudge('edit', { ...setting, tool: 'edit' })
+  for (const { cwd, path } of writes ? files : []) {
+    const rule = judge.rule(resolve(cwd, path), realPath(absoluteFrom(cwd, path)))
+    if (rule?.action === 'deny' && !isBare(rule.pattern)) return [deniedBy(rule, path)]
+  }
+  const patterns = isKnown && !whole.includes('*') ? [whole] : []
+  return judgeByRule(whole, asked, setting, patterns, `it ${writes ? 'writes to' : 'reads from'} ${target.text}`)
+}
+
+/** Every command, substitution and redirection in the line is judged by itself. */
+export async function judgeCommandLine(line: string, setting: Setting): Promise<Objection[]> {
+  const steps = parseSteps(line)
+  if (!steps) return judgeUnclear(line, 'it could not be parsed', setting)
+  const objections: Objection[] = []
+  let folders: Folders = [setting.directory]
+  for (const step of steps) {
+    if (step.type === 'command') objections.push(...(await judgeCommand(step, folders, setting)))
+    else if (step.type === 'redirect') objections.push(...judgeRedirect(step, folders, setting))
+    else
+      objections.push(...judgeByRule(step.text, query(setting), setting, [], 'it uses shell syntax that can run code'))
+    folders = foldersAfter(step, folders, setting)
+  }
+  return objections
+}

@@ -1,0 +1,75 @@
+import { readdirSync } from 'node:fs'
+import type { Word, WordPart } from 'unbash'
+import { absoluteFrom } from '../paths.ts'
+import { wildcard } from '../rules.ts'
+
+export interface Argument {
+  /** What rules are matched against: the word without needless quotes. */
+  text: string
+  /** Absent when only the shell can tell. */
+  value?: string
+  /** `value` is a pattern, in which `*` stands for every wildcard. */
+  glob?: boolean
+  /** `value` starts with a `~` that the shell expands. */
+  tilde?: boolean
+  /** It expands a variable that may hold a key. */
+  revealing?: boolean
+}
+
+const MAX_MATCHES = 5000
+const PLAIN_VARIABLE = /^\$(\?|HOME|PWD|PATH|USER|SHELL)$/
+
+const flatten = (parts: readonly WordPart[]): WordPart[] =>
+  parts.flatMap((part) => (part.type === 'DoubleQuoted' ? part.parts : part))
+
+function knownValue(part: WordPart): string | undefined {
+  if (part.type === 'Glob') return '*'
+  return part.type === 'Literal' || part.type === 'SingleQuoted' ? part.value : undefined
+}
+
+export function argumentOf(word: Word): Argument {
+  const parts = flatten(word.parts ?? [])
+  const values = word.parts ? parts.map(knownValue) : [word.value]
+  const glob = parts.some(({ type }) => type === 'Glob')
+  const tilde = word.text.startsWith('~')
+  const text = !glob && !tilde && /^[\w@%+=:,./-]+$/.test(word.value) ? word.value : word.text
+  // `~name` and `~-` name other folders, and `a=~/b` is expanded too.
+  const isOddTilde = (tilde && !/^~(\/|$)/.test(word.text)) || /^\w+=(.*:)?~/.test(word.text)
+  if (!values.includes(undefined) && !isOddTilde) return { text, value: values.join(''), glob, tilde }
+  const isHarmless = (part: WordPart): boolean =>
+    knownValue(part) !== undefined || part.type === 'CommandExpansion' || PLAIN_VARIABLE.test(part.text)
+  return { text, revealing: !parts.every(isHarmless) }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return ['..', ...readdirSync(folder)]
+  } catch {
+    return []
+  }
+}
+
+/** At least every path that the shell would match. */
+function expandGlob(pattern: string, cwd: string): string[] | undefined {
+  let prefixes = ['']
+  for (const segment of pattern.split('/')) {
+    const matches = (name: string): boolean =>
+      wildcard(segment, name) && (segment.startsWith('.') || !name.startsWith('.'))
+    prefixes = prefixes.flatMap((prefix) => {
+      const names = segment.includes('*') ? namesIn(absoluteFrom(cwd, prefix)).filter(matches) : [segment]
+      return names.map((name) => `${prefix}${name}/`)
+    })
+    if (prefixes.length > MAX_MATCHES) return undefined
+  }
+  return prefixes.length > 0 ? prefixes.map((prefix) => prefix.slice(0, -1)) : [pattern]
+}
+
+/** The arguments that a program would get in `cwd`; `undefined` when that cannot be told. */
+export function expand(words: Argument[], cwd: string, home: string): string[] | undefined {
+  const expanded = words.flatMap(({ value, glob, tilde }) => {
+    if (value === undefined) return undefined
+    const path = tilde ? home + value.slice(1) : value
+    return glob ? expandGlob(path, cwd) : path
+  })
+  return expanded.every((argument) => argument !== undefined) ? expanded : undefined
+}
