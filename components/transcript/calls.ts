@@ -59,7 +59,8 @@ function statusOf({ result, startedAt, endedAt }: ToolPart): string {
   const summary = oneLine(result.summary ?? '', 50)
   const word = result.outcome ? OUTCOMES[result.outcome].word : ''
   const seconds = startedAt && endedAt ? Math.round((endedAt - startedAt) / 1000) : 0
-  const repeats = summary.includes(word.split(' ').at(-1) ?? '')
+  // The summary of any outcome but an error is that outcome in better words.
+  const repeats = summary && (result.outcome !== 'error' || summary.includes(word))
   const facts = [repeats ? '' : word, summary, seconds > 1 ? `${seconds}s` : ''].filter(Boolean)
   return paint.muted(facts.map((fact) => ` · ${fact}`).join(''))
 }
