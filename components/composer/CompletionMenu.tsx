@@ -15,7 +15,6 @@ export function CompletionMenu({ menu, maxRows }: { menu: Menu; maxRows: number 
       {items.slice(first, first + maxRows).map(({ label, detail }, row) => {
         const isSelected = first + row === index
         return (
-          // biome-ignore lint/suspicious/noArrayIndexKey: two messages can have the same label
           <Text key={row} wrap={kind === 'file' ? 'truncate-middle' : 'truncate-end'}>
             <Text color={isSelected ? 'cyan' : undefined} bold={isSelected}>
               {isSelected ? '› ' : '  '}

@@ -33,7 +33,6 @@ const withLabels = (row: string): ReactNode[] =>
     index % 2 === 0 ? (
       piece
     ) : (
-      // biome-ignore lint/suspicious/noArrayIndexKey: a piece has no identity but its place
       <Text key={index} color="cyan">
         {piece}
       </Text>
@@ -57,7 +56,6 @@ export function TextField(props: Props): ReactNode {
   return (
     <Box ref={box} flexDirection="column" flexShrink={0} width={width}>
       {view.rows.map(({ start, end }, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: a row has no identity but its place
         <Text key={index} wrap="truncate-end">
           {marginOf(index)}
           {text ? (

@@ -25,9 +25,11 @@ export interface Draft {
   files: Attachment[]
   /** All its files are text files that `text` names with `@`, so the text alone can serve as a steer. */
   onlyMentions?: boolean
+  /** The user did not see a `!` or `/` at its start, so one that a folded paste puts there runs nothing. */
+  isMessage?: boolean
 }
 
-const MENTION = /(?<=^|[\s(])@(?:"([^"\n]{1,1024})"|(\S{1,1024}))/g
+const MENTION = /(?<=^|[\s(])@(?:"([^"\n]{1,1024})"|([^\s，。、；：！？）]{1,1024}))/g
 /** A word as a shell would read it, which is how terminals write dropped files. */
 const SHELL_WORD = /(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+/g
 const MAX_DROP_CHARACTERS = 16_384
@@ -64,7 +66,7 @@ export function draftOf(content: Folded, files: LocalFiles): Draft {
       `the draft is over the limit of ${MAX_PROMPT_CHARS.toLocaleString('en')} characters.`,
     )
   }
-  if (text.startsWith('!')) return { text, files: [] }
+  if (/^\s*!/.test(content.text)) return { text, files: [] }
   const attached = Object.values(content.folds).flatMap((fold) => ('path' in fold ? [fold.path] : []))
   const mentioned = mentionedFiles(content.text, files).filter(({ mime }) => mime)
   const paths = [...new Set([...attached, ...mentioned.map(({ path }) => path)])]
@@ -72,5 +74,5 @@ export function draftOf(content: Folded, files: LocalFiles): Draft {
     throw new TillerError('invalid', `a message takes at most ${MAX_ATTACHMENTS} files, and this has ${paths.length}.`)
   }
   const onlyMentions = attached.length === 0 && mentioned.every(({ mime }) => mime === 'text/plain')
-  return { text, files: paths.map(files.read), onlyMentions }
+  return { text, files: paths.map(files.read), onlyMentions, isMessage: !/^\s*\//.test(content.text) }
 }

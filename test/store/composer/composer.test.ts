@@ -1,0 +1,118 @@
+import { expect, test } from 'vitest'
+import { registerSecret } from '../../../src/common/secrets.ts'
+import { createWorkspace } from '../../support/workspace.ts'
+import { startComposer } from './setup.ts'
+
+const lines = (word, count = 500) => Array.from({ length: count }, (_, index) => `${word} ${index}`).join('\n')
+
+test('a large paste shows as a label and is sent whole, even when it holds a label itself', async () => {
+  const { composer, text, type } = await startComposer()
+  const pasted = `$& [Pasted #1 · 500 lines] ${lines('log')}`
+  type('see ')
+  composer.paste(pasted)
+  expect(text()).toBe('see [Pasted #1 · 500 lines]')
+  expect(composer.take().text).toBe(`see ${pasted}`)
+})
+
+test('undo goes back a word at a time and brings back a deleted paste', async () => {
+  const { composer, text, type, press } = await startComposer()
+  type('one two')
+  press('ctrl+_')
+  expect(text()).toBe('one ')
+  press('alt+_')
+  composer.paste(lines('log'))
+  press('backspace')
+  expect(text()).toBe('one two')
+  press('ctrl+_')
+  expect(composer.take().text).toBe(`one two${lines('log')}`)
+})
+
+test('a refused draft returns in front of what was typed since, each with its own paste', async () => {
+  const { composer, type } = await startComposer()
+  composer.paste(lines('first'))
+  const refused = composer.take()
+  composer.paste(lines('second'))
+  composer.restore(refused)
+  type('!')
+  expect(composer.take().text).toBe(`${lines('first')}\n${lines('second')}!`)
+})
+
+test('a draft over the limit stays, with the reason', async () => {
+  const { composer, state } = await startComposer()
+  composer.paste('x'.repeat(4_000_001))
+  expect(composer.take()).toBeUndefined()
+  expect(state().notice).toBe('Not sent: the draft is over the limit of 4,000,000 characters.')
+  expect(composer.isEmpty()).toBe(false)
+})
+
+test('up and down walk the history and come back to the draft', async () => {
+  const { send, type, press, text } = await startComposer()
+  for (const message of ['old', 'new', 'new']) send(message)
+  type('draft')
+  const seen = ['up', 'up', 'up', 'down', 'down', 'down'].map((name) => press(name) && text())
+  expect(seen).toEqual(['new', 'old', 'old', 'new', 'draft', 'draft'])
+})
+
+test('a draft that a recalled message displaced is kept in the history', async () => {
+  const { composer, send, type, press, text } = await startComposer()
+  send('old')
+  type('draft')
+  press('up')
+  composer.take()
+  press('up', 'up')
+  expect(text()).toBe('draft')
+})
+
+test('the history of two composers is there for the next, searchable inside pastes, without keys', async () => {
+  const workspace = createWorkspace()
+  const [one, two] = [await startComposer({ workspace }), await startComposer({ workspace })]
+  registerSecret('sk-very-secret-key')
+  one.send(lines('Needle'))
+  two.send('use sk-very-secret-key')
+  await Promise.all([one.composer.flush(), two.composer.flush()])
+
+  const { composer, press, type, menu } = await startComposer({ workspace })
+  press('ctrl+r')
+  expect(menu().sort()).toEqual(['[Pasted #1 · 500 lines]', 'use [redacted]'])
+  type('needle 49x')
+  expect(menu()).toEqual([])
+  expect(press('backspace', 'enter')).toBe(true)
+  expect(composer.take().text).toBe(lines('Needle'))
+})
+
+test('a draft is saved until the runtime has it', async () => {
+  const { composer, workspace, type } = await startComposer()
+  type('on its way')
+  composer.take()
+  type('next')
+  await composer.flush()
+
+  const second = await startComposer({ workspace })
+  expect(second.text()).toBe('on its way\nnext')
+  second.composer.sent(second.composer.take())
+  await second.composer.flush()
+  expect((await startComposer({ workspace })).text()).toBe('')
+})
+
+test('a damaged history is reported and left alone, and typing goes on', async () => {
+  const workspace = createWorkspace()
+  const path = `${(await workspace.project()).paths.project}/history.json`
+  workspace.write(path, '{')
+  const { composer, state, send, press, text } = await startComposer({ workspace })
+  expect(state().notice).toContain('history.json: it is not valid JSON')
+  send('hello')
+  await composer.flush()
+  press('up')
+  expect(text()).toBe('hello')
+  expect(workspace.read(path)).toBe('{')
+})
+
+test.each([
+  ['printf "\\357\\273\\277new\\r\\ntext\\r\\n" >', 'new\ntext', undefined],
+  ['false', 'old', 'The draft is unchanged: false ended with exit code 1.'],
+])('with EDITOR=%s the draft becomes %j', async (EDITOR, expected, notice) => {
+  const { type, press, text, state } = await startComposer({ workspace: createWorkspace({ env: { EDITOR } }) })
+  type('old')
+  press('ctrl+g')
+  await expect.poll(() => [text(), state().notice]).toEqual([expected, notice])
+})
