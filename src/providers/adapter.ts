@@ -1,0 +1,52 @@
+import type { ModelConfig } from '../protocol/config.ts'
+import type { FinishReason, ProviderMeta, Tokens } from '../protocol/messages.ts'
+import type { ModelInfo, ModelRequest, Protocol, StreamPart } from '../protocol/model.ts'
+import type { Project } from '../protocol/project.ts'
+import type { Options } from './efforts.ts'
+import type { Endpoint } from './endpoint.ts'
+import type { Workaround } from './workarounds.ts'
+
+/** The model that an adapter is made for. */
+export interface Target {
+  project: Project
+  endpoint: Endpoint
+  info: ModelInfo
+  config: ModelConfig
+  stallMs: number
+  /** Grows as the server refuses things. */
+  workarounds: Set<Workaround>
+}
+
+export interface Attempt {
+  request: ModelRequest
+  /** The model's provider options, with the variant's over them. */
+  options: Options
+  /** Belongs to this attempt alone. */
+  signal: AbortSignal
+  /** For timing: a piece of a call's arguments has arrived. */
+  sawToolInput(): void
+}
+
+/** A call as the model wrote it: its id may be empty or used before, and its arguments may not be JSON. */
+export interface RawCall {
+  type: 'call'
+  callID: string
+  tool: string
+  arguments: string
+  meta?: ProviderMeta
+}
+
+export type AdapterPart =
+  | Extract<StreamPart, { type: 'text' | 'reasoning' | 'block-end' | 'warning' }>
+  | RawCall
+  | { type: 'finish'; reason: FinishReason; tokens?: Tokens }
+
+/** Makes one attempt. Retries, call ids, cost and timing are the caller's. A `TillerError` is not retried. */
+export type Adapter = (attempt: Attempt) => AsyncIterable<AdapterPart>
+
+export const ADAPTERS: Partial<Record<Protocol, () => Promise<{ createAdapter(target: Target): Adapter }>>> = {
+  anthropic: () => import('./adapters/anthropic.ts'),
+  openai: () => import('./adapters/openai.ts'),
+  google: () => import('./adapters/google.ts'),
+  'openai-compatible': () => import('./adapters/chat.ts'),
+}

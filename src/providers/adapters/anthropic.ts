@@ -1,0 +1,38 @@
+import { createAnthropic } from '@ai-sdk/anthropic'
+import type { ModelRequest } from '../../protocol/model.ts'
+import type { Adapter, Target } from '../adapter.ts'
+import { promptBuilder, type WireMessage } from './prompt.ts'
+import { settingsOf, streamSdk } from './sdk.ts'
+
+const CACHED = { anthropic: { cacheControl: { type: 'ephemeral' } } }
+const DROP_BLOCKS = { blockBinding: { prefixMismatchBehavior: 'drop_block' } }
+/** The API needs a limit. The SDK knows each Claude's own, and gives other models too little for a large edit. */
+const OTHER_MODELS_OUTPUT = 16_384
+
+/**
+ * Marks the system text, the end of what the next request will repeat, and the end of the previous request: the API
+ * looks back only 20 blocks from a mark, which one step with many calls can exceed.
+ */
+function withCacheMarks(prompt: WireMessage[], { messages }: ModelRequest): WireMessage[] {
+  const transient = messages.filter((message) => message.role === 'user' && message.transient).length
+  const previousEnd = prompt.findLastIndex(({ role }) => role === 'assistant') - 1
+  for (const index of [0, previousEnd, prompt.length - 1 - transient]) {
+    const message = prompt[index]
+    if (message) prompt[index] = { ...message, providerOptions: CACHED }
+  }
+  return prompt
+}
+
+export function createAdapter(target: Target): Adapter {
+  const { info, workarounds } = target
+  const model = createAnthropic(settingsOf(target)).messages(info.id)
+  const promptFor = promptBuilder(target, { validID: /^[\w-]+$/, dropsStaleReasoning: true })
+  const maxOutputTokens = info.limit.output ?? (info.id.includes('claude-') ? undefined : OTHER_MODELS_OUTPUT)
+  return (attempt) => {
+    const options = { ...attempt.options }
+    if (workarounds.has('drop-thinking'))
+      options.thinking = { type: 'adaptive', ...Object(options.thinking), ...DROP_BLOCKS }
+    const prompt = withCacheMarks(promptFor(attempt.request), attempt.request)
+    return streamSdk(model, attempt, { prompt, provider: 'anthropic', options, maxOutputTokens })
+  }
+}

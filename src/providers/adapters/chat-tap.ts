@@ -1,0 +1,80 @@
+import { createParser } from 'eventsource-parser'
+import { Failure, failureOf } from '../failure.ts'
+import type { BodyFilter } from '../http.ts'
+import { CallAssembler, type Fragment } from './chat-calls.ts'
+
+const MAX_EVENT_CHARS = 64 * 1024 * 1024
+
+/** OpenRouter's form of signed reasoning. */
+interface Detail {
+  type?: string
+  index?: number
+  text?: string
+}
+
+interface Chunk {
+  error?: unknown
+  choices?: {
+    delta?: {
+      tool_calls?: (Fragment | null)[] | null
+      reasoning?: string | null
+      reasoning_content?: string | null
+      reasoning_details?: Detail[] | null
+    } | null
+  }[]
+}
+
+function parseChunk(data: string): Chunk {
+  try {
+    return JSON.parse(data) ?? {}
+  } catch {
+    throw new Failure(`an event is not JSON: ${data}`)
+  }
+}
+
+/** Reads one response ahead of the SDK, which rejects irregular calls and forgets the form that reasoning came in. */
+export class ChatTap {
+  readonly assembler = new CallAssembler()
+  readonly details: Detail[] = []
+  reasoningField?: 'reasoning'
+
+  constructor(private readonly sawToolInput: () => void) {}
+
+  readonly filter: BodyFilter = (write, end) => {
+    const parser = createParser({
+      maxBufferSize: MAX_EVENT_CHARS,
+      onEvent: ({ data }) => {
+        if (data.trim() === '[DONE]') end()
+        else if (data.trim()) write(`data: ${JSON.stringify(this.take(parseChunk(data)))}\n\n`)
+      },
+    })
+    return (text) => parser.feed(text)
+  }
+
+  private take(chunk: Chunk): Chunk {
+    if (chunk.error) throw failureOf(chunk.error)
+    chunk.choices ??= []
+    const delta = chunk.choices[0]?.delta
+    if (!delta) return chunk
+    if (delta.reasoning && !delta.reasoning_content) {
+      this.reasoningField = 'reasoning'
+      delta.reasoning_content = undefined
+    }
+    for (const detail of delta.reasoning_details ?? []) this.addDetail(detail)
+    for (const fragment of [delta.tool_calls ?? []].flat()) {
+      if (fragment?.function?.arguments) this.sawToolInput()
+      if (fragment) this.assembler.add(fragment)
+    }
+    delta.tool_calls = undefined
+    return chunk
+  }
+
+  /** A signature covers its whole text, so the streamed pieces go back as one entry. */
+  private addDetail(detail: Detail): void {
+    const last = this.details.at(-1)
+    if (detail.type === 'reasoning.text' && last?.type === detail.type && last.index === detail.index) {
+      const given = Object.entries(detail).filter(([, value]) => value)
+      Object.assign(last, Object.fromEntries(given), { text: (last.text ?? '') + (detail.text ?? '') })
+    } else this.details.push(detail)
+  }
+}

@@ -1,0 +1,86 @@
+import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
+import type { JSONObject } from '@ai-sdk/provider'
+import type { Adapter, Target } from '../adapter.ts'
+import { fetchStream } from '../http.ts'
+import { ChatTap } from './chat-tap.ts'
+import { promptBuilder, type WireAssistant, type WireMessage } from './prompt.ts'
+import { settingsOf, streamSdk } from './sdk.ts'
+
+const MISTRAL_FAMILY = /(mi|ma|mini|magi|dev|code)[sx]tral|pixtral/i
+const BRIDGE: WireMessage = { role: 'assistant', content: [{ type: 'text', text: 'I have the results.' }] }
+
+/** Some chat templates take no user message after a tool result, and no two user messages in a row. */
+function withAlternatingRoles(prompt: WireMessage[]): WireMessage[] {
+  const wire: WireMessage[] = []
+  for (const message of prompt) {
+    const last = wire.at(-1)
+    if (message.role === 'user' && last?.role === 'user') {
+      wire[wire.length - 1] = { role: 'user', content: [...last.content, ...message.content] }
+    } else if (message.role === 'user' && last?.role === 'tool') wire.push(BRIDGE, message)
+    else wire.push(message)
+  }
+  return wire
+}
+
+/** Text alone goes as one string, since not every server takes a list of parts. */
+function withPlainText(message: WireMessage): WireMessage {
+  if (message.role !== 'user' || message.content.length === 1) return message
+  const texts = message.content.filter((part) => part.type === 'text').map(({ text }) => text)
+  if (texts.length < message.content.length) return message
+  return { role: 'user', content: [{ type: 'text', text: texts.join('\n\n') }] }
+}
+
+/** Reasoning goes back in the field that it came in. */
+function withReasoningFields({ content }: WireAssistant, { workarounds }: Target): WireAssistant {
+  const fields: JSONObject = {}
+  for (const part of content) {
+    if (part.type !== 'reasoning' || workarounds.has('no-reasoning')) continue
+    const { field = 'reasoning_content', details } = part.providerOptions?.chat ?? {}
+    if (details) fields.reasoning_details = details
+    else fields[String(field)] = `${fields[String(field)] ?? ''}${part.text}`
+  }
+  const said = content.filter(({ type }) => type !== 'reasoning')
+  return { role: 'assistant', content: said, providerOptions: { openaiCompatible: fields } }
+}
+
+export function createAdapter(target: Target): Adapter {
+  const { endpoint, info, stallMs, workarounds } = target
+  const isMistral = MISTRAL_FAMILY.test(info.ref)
+  if (isMistral) workarounds.add('alternate-roles')
+  const taps = new WeakMap<AbortSignal, ChatTap>()
+  const model = createOpenAICompatible({
+    ...settingsOf(target),
+    name: 'chat',
+    apiKey: endpoint.key?.value,
+    includeUsage: true,
+    transformRequestBody: (body) => (workarounds.has('no-usage') ? { ...body, stream_options: undefined } : body),
+    fetch: (url, init) => fetchStream(url, init, stallMs, init?.signal ? taps.get(init.signal)?.filter : undefined),
+  }).chatModel(info.id)
+  const promptFor = promptBuilder(target, {
+    validID: isMistral ? /^[a-zA-Z0-9]{9}$/ : undefined,
+    textOnlyResults: true,
+    finishAssistant: (message) => withReasoningFields(message, target),
+  })
+  // Claude caches nothing unless it is asked to.
+  const caching = info.ref.startsWith('openrouter/anthropic/') && { cache_control: { type: 'ephemeral' } }
+
+  return async function* (attempt) {
+    const tap = new ChatTap(attempt.sawToolInput)
+    taps.set(attempt.signal, tap)
+    const plain = promptFor(attempt.request)
+    const prompt = (workarounds.has('alternate-roles') ? withAlternatingRoles(plain) : plain).map(withPlainText)
+    const options = { ...caching, ...attempt.options }
+    const call = { prompt, provider: 'chat', options, maxOutputTokens: info.limit.output }
+    for await (const part of streamSdk(model, attempt, call)) {
+      if (part.type === 'block-end' && part.kind === 'reasoning' && tap.reasoningField) {
+        part.meta = { chat: { field: tap.reasoningField } }
+      }
+      if (part.type === 'finish') {
+        const meta = { chat: { details: tap.details } }
+        if (tap.details.length > 0) yield { type: 'block-end', block: 'details', kind: 'reasoning', meta }
+        yield* tap.assembler.calls()
+      }
+      yield part
+    }
+  }
+}

@@ -1,0 +1,130 @@
+import type { IncomingHttpHeaders } from 'node:http'
+import { withoutSecrets } from '../common/secrets.ts'
+import { oneLine } from '../common/text.ts'
+import { codeOf, ModelError } from '../protocol/errors.ts'
+import { type Endpoint, howToGiveKey } from './endpoint.ts'
+
+const OVERFLOW = new RegExp(
+  [
+    'prompt (is )?too long', // Anthropic, Ollama
+    'context.length.exceeded|exceeds? (the )?context (window|limit|length)', // OpenAI, Anthropic, Ollama
+    'input token count.*exceeds', // Google
+    'exceed.context.size|exceeds the available context|context size has been exceeded', // llama.cpp
+    'maximum (context|prompt|model) length', // vLLM, OpenRouter, Mistral, DeepSeek, xAI
+    "(greater|longer) than the (model's )?context length|context length of only", // LM Studio, Together
+    'reduce the length of the messages|exceeded model token limit|input is too long', // Groq, Moonshot, Bedrock
+  ].join('|'),
+  'i',
+)
+const WRONG_KEY = /API.key.(not valid|invalid|expired)|(incorrect|invalid).api.key|authentication_error/i
+/** These come as 429 too, but waiting does not help. */
+const OUT_OF_CREDIT = /insufficient.(quota|balance)|credit balance|billing_error|spend.limit/i
+const NO_SERVER = ['ECONNREFUSED', 'ENOTFOUND']
+
+interface Details {
+  status?: number
+  headers?: IncomingHttpHeaders
+  body?: string
+  /** The system error, such as `ECONNREFUSED`. */
+  code?: string
+}
+
+/** Servers nest their message in many ways. */
+function messageIn(value: unknown): string | undefined {
+  if (typeof value === 'string') return value
+  if (typeof value !== 'object' || value === null) return undefined
+  const { error, message, detail, response, 0: first } = value as Record<string, unknown>
+  return messageIn(error) || messageIn(message) || messageIn(detail) || messageIn(response) || messageIn(first)
+}
+
+function messageInBody(body = ''): string | undefined {
+  try {
+    return messageIn(JSON.parse(body))
+  } catch {
+    return undefined
+  }
+}
+
+/** One failed attempt, in the same terms for every protocol. */
+export class Failure extends Error {
+  constructor(
+    fallback: string,
+    readonly details: Details = {},
+  ) {
+    super(oneLine(withoutSecrets(messageInBody(details.body) ?? fallback), 500))
+  }
+
+  mentions(pattern: RegExp): boolean {
+    return pattern.test(`${this.message} ${this.details.body ?? ''}`)
+  }
+
+  /** `unavailable` is worth another attempt. */
+  get reason(): ModelError['reason'] {
+    const { status = 500, headers, code = '' } = this.details
+    if (status === 401 || this.mentions(WRONG_KEY)) return 'auth'
+    if (status === 413 || (status !== 429 && this.mentions(OVERFLOW))) return 'overflow'
+    if (status === 403) return 'auth'
+    if (this.mentions(OUT_OF_CREDIT) || /CERT|SSL|EPROTO/.test(code)) return 'refused'
+    if (headers?.['x-should-retry'] === 'false') return 'refused'
+    return status >= 500 || [408, 409, 429].includes(status) ? 'unavailable' : 'refused'
+  }
+
+  get foundNoServer(): boolean {
+    return NO_SERVER.includes(this.details.code ?? '')
+  }
+
+  /** The wait that the server asked for: in a header or, from Google, in the body. */
+  get retryAfterMs(): number | undefined {
+    const { headers = {}, body = '' } = this.details
+    const after = headers['retry-after'] || /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]
+    const waits = [Number(headers['retry-after-ms']), Number(after) * 1000, Date.parse(after ?? '') - Date.now()]
+    const wait = waits.find(Number.isFinite)
+    return wait === undefined ? undefined : Math.max(0, wait)
+  }
+
+  get summary(): string {
+    return this.details.status ? `${this.message} (HTTP ${this.details.status})` : this.message
+  }
+}
+
+/** Takes whatever an attempt threw, or an error event from inside a stream. */
+export function failureOf(error: unknown): Failure {
+  if (error instanceof Failure) return error
+  if (error instanceof Error && error.cause instanceof Error) return failureOf(error.cause)
+  const code = codeOf(error)
+  if (code === 'ECONNRESET') return new Failure('the connection was cut', { code })
+  const fields: Record<string, unknown> = Object(error)
+  const body = error instanceof Error ? String(fields.responseBody ?? code ?? '') : JSON.stringify(error)
+  const stated = [fields.statusCode, fields.status, fields.code].map(Number).find((n) => n >= 400 && n < 600)
+  const isOurs = /invalid_request|InvalidArgument|UnsupportedFunctionality/.test(`${fields.type} ${fields.name}`)
+  return new Failure(messageIn(error) || code || body, { status: stated ?? (isOurs ? 400 : undefined), body, code })
+}
+
+function addressOf({ baseURL }: Endpoint): string {
+  const url = URL.parse(baseURL)
+  return url ? url.origin + url.pathname : baseURL
+}
+
+function adviceFor(failure: Failure, endpoint: Endpoint): string {
+  const { id, key } = endpoint
+  const { status = 0 } = failure.details
+  if (failure.reason === 'auth') {
+    return key ? `Check the API key from ${key.source}.` : `It needs an API key. ${howToGiveKey(endpoint)}`
+  }
+  if (failure.reason === 'overflow') return "The conversation does not fit the model's context window."
+  if (failure.foundNoServer) return `Check that a server is running at ${addressOf(endpoint)}.`
+  if (/CERT/.test(failure.details.code ?? '')) return 'For a private certificate authority, set NODE_EXTRA_CA_CERTS.'
+  if (status === 404 || (status > 0 && status < 400)) {
+    return `Check the address ${addressOf(endpoint)} and the model's name; \`tiller models ${id}\` lists them.`
+  }
+  if (status === 400 && failure.mentions(/effort|thinking.level/i)) {
+    return 'The model does not take this reasoning effort. Choose another with --variant; `tiller models` lists them.'
+  }
+  return ''
+}
+
+/** The failure as the user reads it. */
+export function explain(failure: Failure, endpoint: Endpoint, note = ''): ModelError {
+  const what = `${endpoint.name}: ${failure.summary.replace(/\.$/, '')}.`
+  return new ModelError(failure.reason, [what, note, adviceFor(failure, endpoint)].filter(Boolean).join(' '))
+}

@@ -1,0 +1,107 @@
+import { once } from 'node:events'
+import type { Agent, IncomingMessage, request } from 'node:http'
+import { codeOf } from '../protocol/errors.ts'
+import { Failure } from './failure.ts'
+
+// Requests go over node:http, since the global fetch compiles a WebAssembly parser at first use and has no idle timeout
+// of its own to set.
+
+const MAX_ERROR_CHARS = 64 * 1024
+/** Outlasts most tool calls, so that the next step needs no new TLS handshake. */
+const KEEP_ALIVE_MS = 60_000
+
+const agents = new Map<string, Agent>()
+
+async function connectionTo({ protocol, hostname, origin }: URL): Promise<{ request: typeof request; agent: Agent }> {
+  const client = protocol === 'https:' ? await import('node:https') : await import('node:http')
+  const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)
+  // Node 22.21 and 24.5 read HTTPS_PROXY and NO_PROXY from `proxyEnv`; older ones ignore it.
+  const options = { keepAlive: true, timeout: KEEP_ALIVE_MS, proxyEnv: loopback ? undefined : process.env }
+  const agent = agents.get(origin) ?? new client.Agent(options)
+  agents.set(origin, agent)
+  return { request: client.request, agent }
+}
+
+async function refusal(response: IncomingMessage): Promise<Failure> {
+  const { statusCode: status, headers } = response
+  let body = ''
+  for await (const text of response.setEncoding('utf8')) {
+    body += text
+    if (body.length > MAX_ERROR_CHARS) break
+  }
+  if (headers.location) return new Failure(`it redirects to ${headers.location}`, { status })
+  const isPage = headers['content-type']?.includes('html')
+  const fallback = isPage ? 'the answer is a web page' : body.trim() || response.statusMessage || 'no reason given'
+  return new Failure(fallback, { status, headers, body })
+}
+
+/** Resolves to a successful response, or throws. Silence for `stallMs`, before or after that, is a `Failure`. */
+export async function send(url: string, init: RequestInit, stallMs: number): Promise<IncomingMessage> {
+  const { request, agent } = await connectionTo(new URL(url))
+  // The adapters pass their headers as a plain object.
+  const headers = init.headers as Record<string, string>
+  const outgoing = request(url, { agent, method: init.method, headers, signal: init.signal ?? undefined })
+  let response: IncomingMessage | undefined
+  outgoing.setTimeout(stallMs, () => {
+    const stalled = new Failure(`nothing came for ${stallMs / 1000} s`)
+    ;(response ?? outgoing).destroy(stalled)
+  })
+  // After the headers an error also reaches the response, where its reader sees it.
+  outgoing.on('error', () => {})
+  try {
+    response = (await once(outgoing.end(init.body), 'response'))[0] as IncomingMessage
+  } catch (error) {
+    // The server closed an idle connection just as it was picked up again.
+    if (outgoing.reusedSocket && codeOf(error) === 'ECONNRESET') return send(url, init, stallMs)
+    throw error
+  }
+  if ((response.statusCode ?? 0) >= 300 || response.headers['content-type']?.includes('html')) {
+    throw await refusal(response)
+  }
+  return response
+}
+
+/** Stands between the server and the SDK: it gets the body's text and passes on what the SDK should read. */
+export type BodyFilter = (write: (text: string) => void, end: () => void) => (text: string) => void
+
+/** The part of `fetch` that the SDK needs. */
+export async function fetchStream(
+  url: string | URL | Request,
+  init: RequestInit = {},
+  stallMs: number,
+  filter?: BodyFilter,
+): Promise<Response> {
+  const response = await send(String(url), init, stallMs)
+  let open = true
+  const body = new ReadableStream<Uint8Array>({
+    start(controller) {
+      const write = (bytes: Uint8Array): void => {
+        if (open) controller.enqueue(bytes)
+      }
+      const end = (): void => {
+        if (open) controller.close()
+        open = false
+      }
+      const fail = (error: unknown): void => {
+        if (open) controller.error(error)
+        open = false
+        response.destroy()
+      }
+      response.on('end', end).on('error', fail)
+      if (!filter) return void response.on('data', write)
+      const feed = filter((text) => write(Buffer.from(text)), end)
+      response.setEncoding('utf8').on('data', (text: string) => {
+        try {
+          feed(text)
+        } catch (error) {
+          fail(error)
+        }
+      })
+    },
+    cancel() {
+      open = false
+      response.destroy()
+    },
+  })
+  return new Response(body)
+}

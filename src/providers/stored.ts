@@ -1,0 +1,25 @@
+import * as z from 'zod'
+import { ModelRef } from '../protocol/config.ts'
+import type { Document, Project } from '../protocol/project.ts'
+
+const Auth = z.object({ keys: z.record(z.string(), z.string()) })
+
+const Connections = z.object({
+  /** The default model when the configuration names none. */
+  model: ModelRef.optional(),
+  /** Addresses by provider id. An id that is no preset is a local OpenAI-compatible server. */
+  servers: z.record(z.string(), z.string()),
+})
+
+export type Stored = z.infer<typeof Auth> & z.infer<typeof Connections>
+
+export const authDocument = (project: Project): Document<z.infer<typeof Auth>> =>
+  project.userDocument('auth', Auth, { keys: {} })
+
+export const connectionsDocument = (project: Project): Document<z.infer<typeof Connections>> =>
+  project.userDocument('connections', Connections, { servers: {} })
+
+export async function readStored(project: Project): Promise<Stored> {
+  const [auth, connections] = await Promise.all([authDocument(project).read(), connectionsDocument(project).read()])
+  return { ...auth, ...connections }
+}
