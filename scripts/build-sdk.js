@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import { build } from 'esbuild'
 import { execa } from 'execa'
 
@@ -6,14 +5,13 @@ const ENTRY = 'src/sdk/index.ts'
 
 /** Writes dist/sdk.js and its declarations, and returns the paths of the files that went into it. */
 export async function buildSdk() {
-  if (!existsSync(ENTRY)) return []
   const [{ metafile }] = await Promise.all([
     build({
       entryPoints: [ENTRY],
       outfile: 'dist/sdk.js',
       bundle: true,
       format: 'esm',
-      platform: 'node',
+      platform: 'neutral',
       target: 'node20.19',
       external: ['zod'],
       metafile: true,
