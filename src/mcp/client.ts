@@ -1,0 +1,169 @@
+// The one way into the MCP SDK, which is loaded only once a server is to be started.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type OAuthClientProvider, UnauthorizedError } from '@modelcontextprotocol/sdk/client/auth.js'
+import { Client } from '@modelcontextprotocol/sdk/client/index.js'
+import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
+import {
+  CallToolResultSchema,
+  ErrorCode,
+  McpError,
+  type Progress,
+  ToolListChangedNotificationSchema,
+} from '@modelcontextprotocol/sdk/types.js'
+import * as z from 'zod'
+import manifest from '../../package.json' with { type: 'json' }
+import { registerSecret } from '../common/secrets.ts'
+import type { McpServerConfig } from '../protocol/config.ts'
+import { messageOf, TillerError } from '../protocol/errors.ts'
+import type { Project } from '../protocol/project.ts'
+import type { ToolContext, ToolResult } from '../protocol/tool.ts'
+import { type RemoteConfig, usesOAuth } from './credentials.ts'
+import { type Listing, readListing } from './listing.ts'
+import { oauthProvider, savedSignIn } from './oauth.ts'
+import { toolResultOf } from './results.ts'
+import { ProcessTransport } from './stdio.ts'
+
+const DEFAULT_TIMEOUT_MS = 60_000
+const GOODBYE_MS = 500
+const MAX_PAGES = 1000
+
+const Page = z.object({ tools: z.array(z.record(z.string(), z.unknown())), nextCursor: z.string().nullish() })
+
+export const newClient = (): Client => new Client({ name: 'tiller', version: manifest.version })
+
+export const isUnauthorized = (error: unknown): boolean =>
+  error instanceof UnauthorizedError || (error instanceof StreamableHTTPError && error.code === 401)
+
+export function httpTransport(config: RemoteConfig, authProvider?: OAuthClientProvider): StreamableHTTPClientTransport {
+  const url = new URL(config.url)
+  return new StreamableHTTPClientTransport(url, {
+    authProvider,
+    // Given as `requestInit`, the headers would also go to an authorization server elsewhere.
+    fetch(target, init) {
+      const headers = new Headers(new URL(target).origin === url.origin ? config.headers : {})
+      for (const [name, value] of new Headers(init?.headers)) headers.set(name, value)
+      return fetch(target, { ...init, headers })
+    },
+  })
+}
+
+function registerSecrets(config: McpServerConfig): void {
+  for (const [name, value] of Object.entries((config.type === 'local' ? config.environment : config.headers) ?? {})) {
+    if (/auth|key|token|secret|password|cookie/i.test(name)) registerSecret(value.replace(/^(Bearer|Basic) /i, ''))
+  }
+}
+
+export interface LinkEvents {
+  toolsChanged(): void
+  closed(reason: string): void
+}
+
+/** One connection to a server. Its errors are worded for the user; `expired` means that a new one would work. */
+export class Link {
+  private readonly client = newClient()
+  private readonly timeout: number
+  private transport?: ProcessTransport | StreamableHTTPClientTransport
+  private closed = false
+
+  constructor(
+    private readonly name: string,
+    private readonly config: McpServerConfig,
+    events: LinkEvents,
+  ) {
+    this.timeout = config.timeout ?? DEFAULT_TIMEOUT_MS
+    this.client.setNotificationHandler(ToolListChangedNotificationSchema, events.toolsChanged)
+    this.client.onclose = () => events.closed(this.ending() ?? 'the connection closed')
+  }
+
+  get instructions(): string | undefined {
+    return this.client.getInstructions()
+  }
+
+  async open(project: Project): Promise<void> {
+    const { config } = this
+    registerSecrets(config)
+    if (config.type === 'local') {
+      this.transport = new ProcessTransport(config.command, project.directory, {
+        ...project.env,
+        ...config.environment,
+      })
+    } else {
+      const saved = usesOAuth(config) ? await savedSignIn(project, config.url) : undefined
+      this.transport = httpTransport(config, saved && oauthProvider(config, saved))
+    }
+    if (this.closed) throw new TillerError('unreachable', 'the connection closed')
+    // A short limit is meant for calls, and a server may need longer than that to start.
+    await this.explained(this.client.connect(this.transport, { timeout: Math.max(this.timeout, 30_000) }))
+  }
+
+  async list(): Promise<Listing> {
+    if (!this.client.getServerCapabilities()?.tools) return readListing([])
+    const entries: Record<string, unknown>[] = []
+    const cursors = new Set<string | undefined>()
+    for (let cursor: string | undefined; !cursors.has(cursor); ) {
+      if (cursors.add(cursor).size > MAX_PAGES) throw new Error(`its tool list has more than ${MAX_PAGES} pages`)
+      const request = { method: 'tools/list', params: { cursor } }
+      const page = await this.explained(this.client.request(request, Page, { timeout: this.timeout }))
+      entries.push(...page.tools)
+      cursor = page.nextCursor || undefined
+    }
+    return readListing(entries)
+  }
+
+  async call(name: string, input: Record<string, unknown>, context: ToolContext): Promise<ToolResult> {
+    // The SDK never lets go of a signal, and would cancel finished calls on a later Esc.
+    const call = new AbortController()
+    const cancel = (): void => call.abort('cancelled by the user')
+    context.cancelled.throwIfAborted()
+    context.cancelled.addEventListener('abort', cancel)
+    const answer = this.client.request(
+      { method: 'tools/call', params: { name, arguments: input } },
+      CallToolResultSchema,
+      {
+        signal: call.signal,
+        timeout: this.timeout,
+        resetTimeoutOnProgress: true,
+        onprogress: ({ message, progress, total }: Progress) =>
+          context.progress(message ?? (total ? `${progress} of ${total}` : String(progress))),
+      },
+    )
+    return toolResultOf(
+      await this.explained(answer).finally(() => context.cancelled.removeEventListener('abort', cancel)),
+    )
+  }
+
+  async close(): Promise<void> {
+    this.closed = true
+    if (this.transport instanceof StreamableHTTPClientTransport) {
+      await Promise.race([this.transport.terminateSession().catch(() => {}), sleep(GOODBYE_MS, 0, { ref: false })])
+    }
+    await this.transport?.close()
+  }
+
+  private ending(): string | undefined {
+    return this.transport instanceof ProcessTransport ? this.transport.ending : undefined
+  }
+
+  private explained<Value>(work: Promise<Value>): Promise<Value> {
+    return work.catch((error: unknown) => {
+      throw this.explain(error)
+    })
+  }
+
+  private explain(error: unknown): TillerError {
+    if (this.config.type === 'remote' && isUnauthorized(error)) {
+      return usesOAuth(this.config)
+        ? new TillerError('unreachable', `it needs a sign-in; run: tiller mcp auth ${this.name}`, 'expired')
+        : new TillerError('failed', 'it refused the configured headers (401)')
+    }
+    if (error instanceof StreamableHTTPError && error.code === 404 && this.client.getServerVersion()) {
+      return new TillerError('unreachable', 'it no longer knows this session', 'expired')
+    }
+    if (error instanceof McpError && error.code === ErrorCode.RequestTimeout) {
+      return new TillerError('failed', 'it timed out; "timeout" in its settings gives it longer')
+    }
+    const status = error instanceof StreamableHTTPError ? ` (${error.code})` : ''
+    const cause = error instanceof Error && error.cause ? `: ${messageOf(error.cause)}` : ''
+    return new TillerError('failed', this.ending() ?? `${messageOf(error)}${cause}${status}`)
+  }
+}
