@@ -12,7 +12,8 @@ export class Channel {
   private readonly listeners = new Set<Listener>()
   private readonly outbox: SessionEvent[] = []
 
-  subscribe(listener: Listener): () => void {
+  /** The returned function says whether the listener was still subscribed. */
+  subscribe(listener: Listener): () => boolean {
     this.listeners.add(listener)
     return () => this.listeners.delete(listener)
   }

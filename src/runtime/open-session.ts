@@ -30,6 +30,8 @@ export class OpenSession implements Session {
   readonly scheduler = new Scheduler(this)
   parent: OpenSession | undefined
   turn?: Turn
+  /** How many clients watch it. */
+  watchers = 0
   /** Nothing is written until there is something to keep. */
   lazy = false
   /** Steers that wait for a hook's verdict keep their order in this chain. */

@@ -63,7 +63,11 @@ export function createRuntime(environment: Environment): HostedRuntime {
         live: channel.live,
         streaming: channel.streaming(),
       })
-      return channel.subscribe(listener)
+      const unsubscribe = channel.subscribe(listener)
+      session.watchers++
+      return () => {
+        if (unsubscribe()) session.watchers--
+      }
     },
     subscribe(listener) {
       sessions.listeners.add(listener)

@@ -34,6 +34,8 @@ async function select(
 
 async function remove(sessions: Sessions, id: string): Promise<true> {
   const open = sessions.opened.get(id)
+  if (open?.watchers)
+    throw new TillerError('conflict', 'This session is open in a terminal. Leave it there first.', 'session_watched')
   if (open) await sessions.close(open)
   if (!open?.lazy) sessions.environment.storage.remove(id)
   for (const { info } of await sessions.list()) if (info.parentID === id) await remove(sessions, info.id)
@@ -68,7 +70,7 @@ export function sessionHandlers(sessions: Sessions): Handlers<NamesOf<'session'>
       // A command that switches sessions is about to end its turn when its client lets go.
       if (session.turn?.input.kind === 'command' && !session.state.turn?.applied) await session.turn.finished()
       const scheduled = session.state.queue.some((id) => session.row(id).status === 'queued')
-      if (session.turn || scheduled || session.channel.live.jobs.length > 0) return false
+      if (session.turn || session.watchers > 0 || scheduled || session.channel.live.jobs.length > 0) return false
       await sessions.close(session)
       return true
     },
