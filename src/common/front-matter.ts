@@ -1,0 +1,21 @@
+import { messageOf, TillerError } from '../protocol/errors.ts'
+
+const FRONT_MATTER = /^\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s
+
+/** Splits a Markdown file into its YAML header, with every value as text, and its body. */
+export async function splitFrontMatter(text: string, source: string): Promise<{ header: unknown; body: string }> {
+  const match = FRONT_MATTER.exec(text)
+  if (!match) return { header: {}, body: text.trim() }
+  const { parse } = await import('yaml')
+  try {
+    return {
+      header: parse(match[1] ?? '', { schema: 'failsafe', logLevel: 'error' }) ?? {},
+      body: text.slice(match[0].length).trim(),
+    }
+  } catch (error) {
+    throw new TillerError(
+      'invalid',
+      `${source}: the front matter is not valid YAML: ${messageOf(error).split('\n')[0]}`,
+    )
+  }
+}

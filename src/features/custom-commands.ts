@@ -1,0 +1,69 @@
+import { existsSync, readdirSync, realpathSync } from 'node:fs'
+import { join, sep } from 'node:path'
+import { readUserText } from '../common/files.ts'
+import { splitFrontMatter } from '../common/front-matter.ts'
+import { isInside } from '../common/paths.ts'
+import { oneLine } from '../common/text.ts'
+import { messageOf, TillerError } from '../protocol/errors.ts'
+import type { Command, Feature } from '../protocol/feature.ts'
+import type { Project } from '../protocol/project.ts'
+
+const PLACEHOLDER = /\$(ARGUMENTS|[1-9](?!\d))/g
+
+/** Fills `$ARGUMENTS` and `$1` to `$9`. A template with neither gets the arguments at its end. */
+function expand(template: string, argument: string): string {
+  if (!template.match(PLACEHOLDER)) return [template, argument].filter(Boolean).join('\n\n')
+  const words = [...argument.matchAll(/"([^"]*)"|\S+/g)].map(([word, quoted]) => quoted ?? word)
+  return template.replace(PLACEHOLDER, (_, name: string) =>
+    name === 'ARGUMENTS' ? argument : (words[Number(name) - 1] ?? ''),
+  )
+}
+
+async function load(name: string, path: string, boundary: string): Promise<Command> {
+  try {
+    if (!isInside(boundary, realpathSync(path))) throw new Error(`${path} leads outside the project`)
+    const { header, body } = await splitFrontMatter(readUserText(path) ?? '', path)
+    if (!body) throw new Error(`${path} holds no prompt`)
+    const { description, 'argument-hint': hint } = header as Record<string, unknown>
+    return {
+      name,
+      description: oneLine(typeof description === 'string' ? description : body, 80),
+      // YAML reads the usual `[file]` as a list.
+      argumentHint: hint ? oneLine(Array.isArray(hint) ? `[${hint.join(', ')}]` : String(hint), 40) : undefined,
+      run: (argument) => ({ prompt: expand(body, argument) }),
+    }
+  } catch (error) {
+    // It stays in the menu, where running it says what is wrong.
+    return {
+      name,
+      description: 'Cannot be read',
+      run: () => Promise.reject(new TillerError('invalid', messageOf(error))),
+    }
+  }
+}
+
+function commandsIn(folder: string, boundary: string): Promise<Command>[] {
+  if (!existsSync(join(folder, sep))) return []
+  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.md'))
+  return files
+    .sort()
+    .map((file) =>
+      load(oneLine(file.slice(0, -3), 80).replaceAll(sep, ':').replaceAll(' ', '-'), join(folder, file), boundary),
+    )
+}
+
+/** Slash commands from Markdown files. The project's come before the user's. */
+export function customCommandsFeature({ root, directory, paths }: Project): Feature {
+  const inProject = [...new Set([directory, root])].flatMap((top) =>
+    ['.tiller/command', '.tiller/commands', '.claude/commands'].map((name) => join(top, name)),
+  )
+  const ofUser = [join(paths.config, 'command'), join(paths.config, 'commands'), join(paths.home, '.claude/commands')]
+  return {
+    name: 'custom commands',
+    commands: () =>
+      Promise.all([
+        ...inProject.flatMap((folder) => commandsIn(folder, root)),
+        ...ofUser.flatMap((folder) => commandsIn(folder, '/')),
+      ]),
+  }
+}
