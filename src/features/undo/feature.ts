@@ -1,0 +1,42 @@
+import type { Feature } from '../../protocol/feature.ts'
+import type { Session } from '../../protocol/session.ts'
+import type { Snapshots } from '../../protocol/snapshots.ts'
+import { undoCommands } from './commands.ts'
+import { snapshotKey, TurnRecorder } from './recorder.ts'
+
+/** /undo, /redo and /diff. A subagent needs no recorder, since the call that starts it is its parent's writer. */
+export function undoFeature(snapshots: Snapshots | undefined): Feature {
+  const recording = new WeakMap<Session, TurnRecorder>()
+  const ended = new WeakMap<Session, { recorder: TurnRecorder; stored: Promise<void> }>()
+  const commands = undoCommands(snapshots, (session) => ended.get(session)?.stored)
+  if (!snapshots) return { name: 'undo', commands: () => commands }
+
+  return {
+    name: 'undo',
+    commands: () => commands,
+    turnStarted(_, session) {
+      const message = session.state.messages.findLast((candidate) => candidate.role === 'user')
+      if (message && !session.parent) recording.set(session, new TurnRecorder(snapshots, session, snapshotKey(message)))
+    },
+    async beforeTool({ lane }, session) {
+      if (lane === 'shared') return undefined
+      // This turn's changes must not get into the last turn's closing snapshot.
+      await ended.get(session)?.stored
+      await recording.get(session)?.beforeWriter()
+      return undefined
+    },
+    afterTool(call, result, session) {
+      if (call.lane === 'exclusive') recording.get(session)?.afterWriter(call, result.outcome !== undefined)
+      return result
+    },
+    turnEnded(session) {
+      const recorder = recording.get(session)
+      const earlier = ended.get(session)?.stored
+      if (recorder) ended.set(session, { recorder, stored: Promise.all([earlier, recorder.end()]).then(() => {}) })
+      recording.delete(session)
+    },
+    async sessionClosing(session) {
+      await Promise.all([ended.get(session)?.recorder.close(), ended.get(session)?.stored])
+    },
+  }
+}

@@ -1,0 +1,115 @@
+import { realpathSync } from 'node:fs'
+import { relative, resolve } from 'node:path'
+import { span } from '../../common/profiler.ts'
+import { messageOf } from '../../protocol/errors.ts'
+import type { CallInfo } from '../../protocol/feature.ts'
+import type { UserMessage } from '../../protocol/messages.ts'
+import type { Session } from '../../protocol/session.ts'
+import type { Snapshots } from '../../protocol/snapshots.ts'
+
+/** Starting Git takes the process a few milliseconds, so a snapshot lets the model request go out first. */
+const HEAD_START_MS = 100
+const FILE_TOOLS = ['edit', 'write', 'notebook_edit']
+
+/** The files around one turn. */
+export interface TurnSnapshots {
+  before: string
+  /** Absent when Tiller ended before it could take one. */
+  after?: string
+  /** Present when the turn used only tools that name their file: any other change was then the user's. */
+  only?: string[]
+}
+
+/** A fork's copy of the message has a new id, but the same input and time. */
+export const snapshotKey = ({ inputID, time }: UserMessage): string => `snapshots.${inputID}.${time}`
+
+/** Takes the snapshots of one turn: one as it starts, and one after its latest writer. */
+export class TurnRecorder {
+  private before?: Promise<string | undefined>
+  private timer: NodeJS.Timeout
+  private stored: Promise<void> = Promise.resolve()
+  private only?: string[] = []
+  private wrote = false
+  private dirty = false
+  private readonly abandoned = new AbortController()
+
+  constructor(
+    private readonly snapshots: Snapshots,
+    private readonly session: Session,
+    private readonly key: string,
+  ) {
+    this.timer = setTimeout(() => this.takeBefore(), HEAD_START_MS)
+  }
+
+  async beforeWriter(): Promise<void> {
+    clearTimeout(this.timer)
+    const before = await this.takeBefore()
+    if (before && !this.wrote) this.store({ before })
+    this.wrote = true
+    this.dirty = true
+  }
+
+  afterWriter({ tool, input }: CallInfo, failed: boolean): void {
+    if (!FILE_TOOLS.includes(tool)) this.only = undefined
+    else if (!failed)
+      this.only?.push(
+        relative(
+          this.snapshots.root,
+          realpathSync(resolve(this.session.directory, (input as { filePath: string }).filePath)),
+        ),
+      )
+    // Taken now and not at the turn's end, so that what the user saves during the closing reply counts as theirs.
+    this.timer = setTimeout(() => this.takeAfter(), HEAD_START_MS)
+  }
+
+  /** Resolves once the snapshots are stored. */
+  end(): Promise<void> {
+    clearTimeout(this.timer)
+    // A call that was stopped or moved to the background may have changed anything, up to now.
+    if (this.session.jobs.size > 0 || this.session.state.lastTurn?.outcome === 'cancelled') {
+      this.dirty = this.wrote
+      this.only = undefined
+    }
+    this.takeAfter()
+    return this.stored
+  }
+
+  /** Lets the process go without waiting for a snapshot that no writer needed. */
+  async close(): Promise<void> {
+    if (!this.wrote) this.abandoned.abort()
+    await Promise.all([this.before, this.stored])
+  }
+
+  private takeBefore(): Promise<string | undefined> {
+    this.before ??= this.take()
+    return this.before
+  }
+
+  private takeAfter(): void {
+    if (!this.dirty) return
+    this.dirty = false
+    this.stored = this.stored
+      .then(async () => {
+        const before = await this.before
+        if (before) this.store({ before, after: await this.take(), only: this.only && [...this.only] })
+      })
+      .catch((error: unknown) => this.warn(error))
+  }
+
+  private take(): Promise<string | undefined> {
+    return span('snapshot.track', () => this.snapshots.take(this.abandoned.signal)).catch((error: unknown) =>
+      this.warn(error),
+    )
+  }
+
+  private store(value: TurnSnapshots): void {
+    this.session.commit({ type: 'feature.stored', key: this.key, value })
+  }
+
+  private warn(error: unknown): undefined {
+    const text = `/undo cannot restore files here: ${messageOf(error)}`
+    const known = this.session.state.messages.some((message) => message.role === 'notice' && message.text === text)
+    if (!known && !this.abandoned.signal.aborted) this.session.notice('warning', text)
+    return undefined
+  }
+}
