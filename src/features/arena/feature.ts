@@ -1,0 +1,132 @@
+import { readFile } from 'node:fs/promises'
+import * as z from 'zod'
+import { cutMiddle, oneLine } from '../../common/text.ts'
+import { ModelRef } from '../../protocol/config.ts'
+import { messageOf } from '../../protocol/errors.ts'
+import type { Command, Feature } from '../../protocol/feature.ts'
+import type { Access } from '../../protocol/permission.ts'
+import type { Project } from '../../protocol/project.ts'
+import type { Session } from '../../protocol/session.ts'
+import { defineTool, type ToolContext, type ToolResult } from '../../protocol/tool.ts'
+import { progressOf } from '../subagents/children.ts'
+import { type Attempt, Contest, type Verify } from './contest.ts'
+import { Worktrees } from './worktrees.ts'
+
+const KEY = 'arena'
+const MAX_SHOWN_DIFF_CHARS = 100_000
+
+export interface Checks {
+  /** What running the checks needs permission for. */
+  access(session: Session): Access[] | Promise<Access[]>
+  start: Verify
+}
+
+const labelOf = ({ number, model }: Attempt): string => `Attempt ${number}${model ? ` (${model})` : ''}`
+
+const standingOf = ({ passed, checks, changes }: Attempt): string =>
+  `${passed ? 'passed' : 'did not pass'}: ${checks}; ${changes || 'no changes'}`
+
+const ranking = (attempts: Attempt[]): string =>
+  attempts
+    .map(
+      (attempt, at) =>
+        `${at + 1}. ${labelOf(attempt)} ${standingOf(attempt)}\n   ${oneLine(attempt.answer, 400)}\n   Patch: ${attempt.patchFile}`,
+    )
+    .join('\n')
+
+export function arenaFeature(project: Project, checks: Checks): Feature {
+  const worktrees = new Worktrees(project)
+  let cleanUp: Promise<void> | undefined
+  const contests = new Set<Promise<unknown>>()
+
+  /** Shows the latest arena's diffs, and applies the one that the user picks. */
+  async function pick(session: Session, ask: ToolContext['ask']): Promise<{ applied: boolean; text: string }> {
+    const attempts = ((session.state.features.get(KEY) ?? []) as Attempt[]).filter(({ changes }) => changes)
+    if (attempts.length === 0) return { applied: false, text: 'No attempt has changes to pick from.' }
+    const options = await Promise.all(
+      attempts.map(async (attempt) => ({
+        label: labelOf(attempt),
+        description: standingOf(attempt),
+        diff: cutMiddle(await readFile(attempt.patchFile, 'utf8'), MAX_SHOWN_DIFF_CHARS),
+      })),
+    )
+    const [answer] = await ask({
+      question: 'Which attempt should be applied?',
+      options: [...options, { label: 'None' }],
+    }).catch(() => [])
+    const chosen = attempts.find((attempt) => labelOf(attempt) === answer)
+    if (!chosen)
+      return { applied: false, text: `Nothing was applied${answer ? ` (answer: ${answer})` : ''}. /arena asks again.` }
+    await worktrees.apply(chosen.patchFile)
+    session.commit({ type: 'feature.stored', key: KEY, value: null })
+    return { applied: true, text: `${labelOf(chosen)} was picked, and its changes are now in the project.` }
+  }
+
+  const tool = defineTool({
+    name: 'arena',
+    profile: 'full',
+    description:
+      "Run several attempts at one task, each in its own Git worktree, ranked by the project's checks. The user picks which to apply. Costly: use it when asked.",
+    input: z.object({
+      prompt: z.string().min(1),
+      attempts: z.int().min(2).max(4).optional(),
+      models: z.array(ModelRef).max(4).optional(),
+    }),
+    lane: 'exclusive',
+    offered: ({ parent }) => !parent,
+    access: async (_, { session }) => [{ kind: 'edit', path: '.' }, ...(await checks.access(session))],
+    async run(
+      { prompt, models = [], attempts = Math.max(2, models.length) },
+      { session, partID, progress, supervise, ask },
+    ) {
+      const contest = new Contest(project, worktrees, checks.start, session)
+      const plan = { prompt, partID, models: Array.from({ length: attempts }, (_, at) => models[at % models.length]) }
+      const done = contest
+        .run(plan, (child) =>
+          child.session.subscribe(({ type }) => type === 'committed' && progress(progressOf(contest.children))),
+        )
+        .then((ranked): ToolResult => {
+          if (contest.stopped)
+            return { outcome: 'interrupted', text: 'The arena was stopped, and nothing was applied.' }
+          session.commit({ type: 'feature.stored', key: KEY, value: ranked })
+          const summary = `${ranked.filter(({ passed }) => passed).length} of ${ranked.length} passed; pick with /arena`
+          return { text: `Best first. Only the user may apply one.\n${ranking(ranked)}`, summary }
+        })
+        .catch((error: unknown): ToolResult => ({ outcome: 'error', text: messageOf(error) }))
+        .finally(() => contests.delete(done))
+      contests.add(done)
+      const result = await supervise({
+        kind: 'subagent',
+        title: 'arena',
+        done,
+        read: () => progressOf(contest.children),
+        stop: () => contest.stop(),
+      })
+      if (result.outcome) return result
+      const { applied, text } = await pick(session, ask)
+      return { text: `${result.text}\n${text}`, summary: applied ? text : result.summary }
+    },
+  })
+
+  const command: Command = {
+    name: 'arena',
+    description: "See the latest arena's diffs, and pick one",
+    async run(_, { session, ask }) {
+      const { applied, text } = await pick(session, ask)
+      if (applied) session.note(text)
+      return { text }
+    },
+  }
+
+  return {
+    name: 'arena',
+    tools: () => [tool],
+    commands: () => [command],
+    turnStarted() {
+      cleanUp ??= worktrees.removeAbandoned().catch(() => {})
+    },
+    async close() {
+      await Promise.all([cleanUp, ...contests])
+    },
+  }
+}
