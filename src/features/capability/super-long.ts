@@ -1,0 +1,16 @@
+import type { Feature } from '../../protocol/feature.ts'
+import { activeGoal } from '../goal.ts'
+import { resolutionOf } from './resolution.ts'
+
+/** Lifts the step ceiling while a goal is active, until `hours` after that goal was set. */
+export function superLong(hours = 8): Feature {
+  return {
+    name: 'super-long',
+    planStep(plan, session) {
+      const goal = activeGoal(session)
+      if (!goal || Date.now() >= goal.startedAt + hours * 3_600_000) return
+      plan.stepLimit = Number.POSITIVE_INFINITY
+      resolutionOf(plan).superLongEnabled = true
+    },
+  }
+}
