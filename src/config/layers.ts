@@ -40,7 +40,7 @@ function withEnvironment(value: unknown, env: NodeJS.ProcessEnv): unknown {
   return replaced === '' && value !== '' ? undefined : replaced
 }
 
-function merge(earlier: unknown, later: unknown): unknown {
+export function merge(earlier: unknown, later: unknown): unknown {
   if (!isSettings(earlier) || !isSettings(later)) return later
   const merged = Object.entries(later).map(([key, value]) => [key, merge(earlier[key], value)])
   return { ...earlier, ...Object.fromEntries(merged) }

@@ -1,6 +1,30 @@
+import { goalFeature } from '../../features/goal.ts'
+import { memoryFeature } from '../../features/memory.ts'
+import { scheduleFeature } from '../../features/schedule.ts'
+import { councilTool } from '../../features/subagents/council.ts'
+import { task } from '../../features/subagents/task.ts'
+import { todosFeature } from '../../features/todos.ts'
 import type { Feature } from '../../protocol/feature.ts'
+import type { Tool } from '../../protocol/tool.ts'
+import { batch } from '../../tools/nested/batch.ts'
+import { readRecipe } from '../../tools/nested/read-recipe.ts'
+import { operationsTools } from '../../tools/operations/ops.ts'
+import { question } from '../../tools/question.ts'
 import type { Services } from '../services.ts'
+import { shellFor } from './workspace.ts'
 
-export function agentFeatures(_services: Services): Feature[] {
-  return []
+const offering = (name: string, tools: Tool[]): Feature => ({ name, tools: () => tools })
+
+export function agentFeatures(services: Services): Feature[] {
+  const { project } = services
+  const { config } = project
+  return [
+    offering('delegation', [batch, task, councilTool(config), question]),
+    todosFeature,
+    goalFeature,
+    memoryFeature(project),
+    offering('operations', operationsTools(shellFor(services))),
+    scheduleFeature,
+    config.experimental?.read_only_recipes && offering('recipes', [readRecipe]),
+  ].filter((feature) => !!feature)
 }
