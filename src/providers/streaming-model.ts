@@ -85,8 +85,9 @@ export class StreamingModel implements Model {
     }
     if (!finish) throw new Failure('the response was cut off')
 
-    // Some servers say "stop" after a call, or "tool_calls" after none.
-    if (finish.reason === 'stop' || finish.reason === 'tool-calls') finish.reason = called ? 'tool-calls' : 'stop'
+    // Some servers say "stop" or a word of their own after a call, or "tool_calls" after none.
+    if (called && (finish.reason === 'stop' || finish.reason === 'other')) finish.reason = 'tool-calls'
+    if (!called && finish.reason === 'tool-calls') finish.reason = 'stop'
     if (finish.tokens) {
       const { endpoint, info, config } = this.target
       yield* this.truncation(request, finish.tokens)

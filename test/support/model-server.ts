@@ -5,6 +5,8 @@ import { onTestFinished } from 'vitest'
 import { prefixChecker, unpairedCall } from './model-rules.ts'
 import { wireFor } from './model-wires.ts'
 
+export const MOCK_KEY = 'mock-key-0123456789'
+
 /** Something for a reply to wait on, which the test opens. */
 export function gate() {
   let open
@@ -57,7 +59,7 @@ export async function startModelServer(
     if (!bytes) return
     const receivedAt = performance.now()
     const wire = wireFor(incoming.url)
-    if (incoming.url.endsWith('/models')) return sendJson(response, 200, { data: [{ id: 'coder' }] })
+    if (/\/models(\?|$)/.test(incoming.url)) return listModels(incoming, response)
     if (!wire) return sendJson(response, 404, { error: { message: 'Not found' } })
 
     const body = JSON.parse(bytes.toString())
@@ -100,7 +102,7 @@ export async function startModelServer(
   })
 
   const url = `http://127.0.0.1:${server.address().port}/v1`
-  const options = { baseURL: url, apiKey: 'mock-key-0123456789', toolProfile: 'full', retryDelayMs: 5 }
+  const options = { baseURL: url, apiKey: MOCK_KEY, toolProfile: 'full', retryDelayMs: 5 }
   return {
     url,
     config: {
@@ -111,6 +113,13 @@ export async function startModelServer(
     push: (...more) => script.push(...more),
     request: (index) => arrival(index).wait.then(() => requests[index]),
   }
+}
+
+/** Takes the right key or none, as a local server does. */
+function listModels({ headers }, response) {
+  const key = headers['x-api-key'] ?? headers['x-goog-api-key'] ?? headers.authorization ?? MOCK_KEY
+  if (key.endsWith(MOCK_KEY)) sendJson(response, 200, { data: [{ id: 'coder' }] })
+  else sendJson(response, 401, { error: { message: 'Incorrect API key' } })
 }
 
 function sendJson(response, status, body, headers = {}) {

@@ -41,7 +41,8 @@ export class CallAssembler {
 
   private draftFor(index: number | undefined, id: string, tool: string): Draft {
     const atIndex = this.drafts.filter((draft) => index === undefined || (draft.index ?? index) === index)
-    const known = atIndex.findLast((draft) => id && draft.callID === id) ?? atIndex.at(-1)
+    const hasID = (draft: Draft): boolean => id !== '' && draft.callID === id
+    const known = atIndex.findLast(hasID) ?? atIndex.at(-1) ?? (tool ? undefined : this.drafts.findLast(hasID))
     if (known && !(tool && known.tool)) return known
     const same = known?.tool === tool && (!id || !known.callID || known.callID === id)
     if (same && !parseObject(known.arguments)) return known
