@@ -1,5 +1,55 @@
 import type { Command } from 'commander'
+import { printable } from '../../common/text.ts'
+import type { ServeOptions } from '../serving.ts'
+
+interface ServeFlags extends ServeOptions {
+  port: string
+  hostname: string
+}
+
+function warn(text: string): void {
+  process.stderr.write(`tiller: ${printable(text)}\n`)
+}
+
+async function serve(flags: ServeFlags): Promise<void> {
+  const [{ openProject }, { hostRuntime }, { serveAlongside }] = await Promise.all([
+    import('../project.ts'),
+    import('../host.ts'),
+    import('../serving.ts'),
+  ])
+  const stopped = new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve)
+  })
+  const project = await openProject(flags)
+  const runtime = hostRuntime(project, { attended: true })
+  const serving = await serveAlongside(runtime, project, flags.port, flags)
+  try {
+    await runtime.wakeScheduled()
+    if (project.withheld.length > 0) {
+      warn(
+        `this folder is not trusted, so these settings are ignored (see \`tiller trust\`): ${project.withheld.join(', ')}`,
+      )
+    }
+    if (!/^(localhost|::1|127\.[\d.]+)$/.test(flags.hostname)) {
+      warn(
+        `other machines can connect to ${flags.hostname}, and HTTP is not encrypted; prefer an SSH tunnel or a TLS proxy`,
+      )
+    }
+    if (serving.password) process.stderr.write(`password: ${serving.password}\n`)
+    process.stdout.write(`listening on ${serving.url}\n`)
+    await stopped
+  } finally {
+    await runtime.close()
+    await serving.close()
+  }
+}
 
 export function register(program: Command): void {
-  program.command('serve').action(() => program.error('serve is not available yet'))
+  program
+    .command('serve')
+    .description('serve the HTTP API, with the password in TILLER_SERVER_PASSWORD or a generated one')
+    .option('--port <number>', 'the port; 0 picks a free one', '4096')
+    .option('--hostname <address>', 'the address to listen on', '127.0.0.1')
+    .option('--allow-host <names...>', "more names that clients may use for this server, such as a proxy's")
+    .action((_: unknown, command: Command) => serve(command.optsWithGlobals()))
 }
