@@ -1,0 +1,20 @@
+const UNREAD = new Set(['SCRIPT', 'STYLE', 'NOSCRIPT', 'TEMPLATE', 'IFRAME', 'SVG', 'NAV'])
+
+/** A page as Markdown, with links that can be fetched in turn. */
+export async function markdownOf(html: string, base: URL): Promise<string> {
+  const { default: Turndown } = await import('turndown')
+  const linkTo = (text: string, target: string | null): string =>
+    target && !/^(data|javascript):|^#/i.test(target) && URL.canParse(target, base.href)
+      ? `[${text}](${new URL(target, base)})`
+      : text
+  return new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
+    .remove((node) => UNREAD.has(node.nodeName.toUpperCase()))
+    .addRule('link', { filter: 'a', replacement: (text, node) => linkTo(text.trim(), node.getAttribute('href')) })
+    .addRule('image', {
+      filter: 'img',
+      replacement: (_, node) => linkTo(node.getAttribute('alt') || 'image', node.getAttribute('src')),
+    })
+    .addRule('cell', { filter: ['td', 'th'], replacement: (text) => ` ${text.trim().replaceAll('\n', ' ')} |` })
+    .addRule('row', { filter: 'tr', replacement: (text) => `\n|${text}\n` })
+    .turndown(html)
+}
