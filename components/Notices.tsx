@@ -1,0 +1,24 @@
+import type { ReactNode } from 'react'
+import type { Notice } from '../src/store/tui.ts'
+import { useUi } from './panes/context.ts'
+import { atMost, wrapped } from './panes/lines.ts'
+import { Rows } from './panes/Rows.tsx'
+import { hang } from './text/wrap.ts'
+import { glyphs, paint } from './theme.ts'
+
+const MARKS = {
+  info: paint.accent(glyphs.info),
+  warning: paint.warning(glyphs.warning),
+  error: paint.error(glyphs.failed),
+}
+
+const noticeLines = ({ level, text }: Notice, width: number, rows: number): string[] =>
+  hang(`${MARKS[level]} `, atMost(wrapped(text, width - 2), rows, width - 2))
+
+/** What became of the user's last action or, failing that, why no model can be used. */
+export function Notices({ width }: { width: number }): ReactNode {
+  const notice = useUi((ui) => ui.notice)
+  const problem = useUi((ui) => ui.modelProblem)
+  if (notice) return <Rows lines={noticeLines(notice, width, 3)} />
+  return problem ? <Rows lines={noticeLines({ level: 'warning', text: problem.message }, width, 8)} /> : null
+}

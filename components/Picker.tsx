@@ -1,0 +1,47 @@
+import type { ReactNode } from 'react'
+import { oneLine } from '../src/common/text.ts'
+import { matchingItems, type Picker as PickerState } from '../src/store/picker.ts'
+import { TextField } from './composer/TextField.tsx'
+import { useTui } from './panes/context.ts'
+import { arrows, hintLines, pointer, spread, windowStart } from './panes/lines.ts'
+import { inside, Panel, type Size } from './panes/Panel.tsx'
+import { Rows } from './panes/Rows.tsx'
+import { truncate } from './text/wrap.ts'
+import { paint } from './theme.ts'
+
+const MAX_ROWS = 12
+
+export function Picker({ picker, size }: { picker: PickerState; size: Size }): ReactNode {
+  const { title, verb, empty, items, query, index } = picker
+  const { keymap } = useTui()
+  const { width, rows } = inside(size)
+  const matches = matchingItems(picker)
+  const room = Math.max(1, Math.min(MAX_ROWS, rows - 3))
+  const start = windowStart(matches.length, index, room)
+  const list = matches.slice(start, start + room).map(({ label, detail = '', current }, at) => {
+    const selected = start + at === index
+    const name = oneLine(label, width)
+    const left = `${pointer(selected)}${selected ? paint.strong(name) : name}${current ? paint.success(' ✓') : ''}`
+    return spread(left, paint.muted(oneLine(detail, width)), width)
+  })
+  const nothing = !items ? 'Loading…' : items.length === 0 ? empty : 'Nothing matches.'
+  const found = matches.length > 0
+  const hints = hintLines(
+    [
+      found && [arrows(keymap), 'select'],
+      found && [keymap.label('list_accept'), verb],
+      [keymap.label('list_close'), 'close'],
+    ],
+    width,
+  )
+  const count = found ? paint.muted(`${index + 1}/${matches.length}`) : ''
+  return (
+    <Panel tone="accent">
+      <Rows lines={[spread(paint.strong(paint.accent(title)), count, width)]} />
+      {items?.length !== 0 && (
+        <TextField buffer={query} prompt="> " width={width} maxRows={1} placeholder="Type to search" />
+      )}
+      <Rows lines={[...(found ? list : [truncate(nothing, width)]), ...hints.slice(0, 1)]} />
+    </Panel>
+  )
+}

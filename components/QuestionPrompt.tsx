@@ -1,0 +1,75 @@
+import type { ReactNode } from 'react'
+import { useMemo } from 'react'
+import { oneLine } from '../src/common/text.ts'
+import { optionsOf, type Prompt, type ShownQuestion } from '../src/store/questions.ts'
+import { TextField } from './composer/TextField.tsx'
+import { useSession, useTui } from './panes/context.ts'
+import { atMost, hintLines, wrapped } from './panes/lines.ts'
+import { inside, Panel, type Size } from './panes/Panel.tsx'
+import { optionLines, questionHints } from './panes/question-lines.ts'
+import { Rows } from './panes/Rows.tsx'
+import { renderDiff } from './text/diff.ts'
+import { safeLines, wrapExactly } from './text/wrap.ts'
+import { paint } from './theme.ts'
+
+const TITLE_ROWS = 2
+
+/** All that there is to read before answering. A command keeps every character, and its own line breaks. */
+function detailLines(question: ShownQuestion, diff: string | undefined, width: number): string[] {
+  const changes = diff ? renderDiff(diff, width, { unnamed: question.type === 'permission' }) : []
+  if (question.type === 'local') return wrapped(question.detail, width)
+  if (question.type === 'permission') {
+    const detail = safeLines(question.detail.trimEnd()).flatMap((line) => wrapExactly(line, width))
+    return [...detail.map((line) => paint.accent(line)), ...changes]
+  }
+  const text = wrapped(question.question, width)
+  return text.length > TITLE_ROWS ? [...text, ...changes] : changes
+}
+
+function pageOf(lines: string[], page: number, rows: number, key: string | undefined): string[] {
+  if (lines.length <= rows) return lines
+  const size = Math.max(1, rows - 1)
+  const pages = Math.ceil(lines.length / size)
+  const start = (((page % pages) + pages) % pages) * size
+  const shown = lines.slice(start, start + size)
+  const place = `lines ${start + 1}-${start + shown.length} of ${lines.length}${key ? ` · ${key} for more` : ''}`
+  return [...shown, ...Array<string>(size - shown.length).fill(''), paint.strong(`… ${place}`)]
+}
+
+/** A request for permission, or a choice. */
+export function QuestionPrompt({ prompt, size, active }: { prompt: Prompt; size: Size; active: boolean }): ReactNode {
+  const { keymap } = useTui()
+  const { live } = useSession()
+  const { question, index, field, page } = prompt
+  const { width, rows } = inside(size)
+  const diff = question.type === 'permission' ? question.diff : optionsOf(question)[index]?.diff
+  const details = useMemo(() => detailLines(question, diff, width), [question, diff, width])
+
+  const asker = live.children.find(({ sessionID }) => question.type !== 'local' && sessionID === question.sessionID)
+  const about = [
+    asker && `subagent "${oneLine(asker.title, 30)}"`,
+    question.type === 'permission' && oneLine(question.reason ?? '', 200),
+    live.questions.length > 1 && `1 of ${live.questions.length}`,
+  ].filter(Boolean)
+  const heading = question.type === 'permission' ? question.title : question.question
+  const title = [
+    ...atMost(wrapped(heading, width), TITLE_ROWS, width).map((line) => paint.strong(line)),
+    ...(about.length > 0 ? atMost(wrapped(about.join(' · '), width), 2, width).map((line) => paint.muted(line)) : []),
+  ]
+  const hints = hintLines(questionHints(keymap, prompt, active), width).slice(0, 1)
+  const room = rows - title.length - hints.length
+  const options = field
+    ? [paint.strong(question.type === 'permission' ? 'Reject, and tell the model why:' : 'Your answer:')]
+    : optionLines(keymap, prompt, active, { width, rows: Math.max(1, room - Math.min(details.length, 3)) })
+  const fieldRows = field ? 3 : 0
+  const spare = room - options.length - fieldRows
+  const gap = details.length > 0 && spare > Math.min(details.length, 6) ? [''] : []
+  const body = pageOf(details, page, spare - gap.length, keymap.label('list_page_down'))
+  return (
+    <Panel tone={question.type === 'choice' ? 'accent' : 'warning'}>
+      <Rows lines={[...title, ...body, ...gap, ...options]} />
+      {field && <TextField buffer={field} prompt="> " width={width} maxRows={fieldRows} />}
+      <Rows lines={hints} />
+    </Panel>
+  )
+}

@@ -1,0 +1,119 @@
+import type { ReactNode } from 'react'
+import type { Keymap } from '../keymaps/keymap.ts'
+import { oneLine, plural } from '../src/common/text.ts'
+import type { Input } from '../src/protocol/inbox.ts'
+import { pendingSteers, steerWaitsFor, whyNotSteerable } from '../src/session/rows.ts'
+import { clockTime, groupRows } from '../src/store/queue-rows.ts'
+import { listedRows, type QueueView, selectedIndex } from '../src/store/queue-view.ts'
+import { TextField } from './composer/TextField.tsx'
+import { ROW_ACTIONS } from './input/queue-keys.ts'
+import { useSession, useTui } from './panes/context.ts'
+import { atMost, type Hint, hintLines, spread, wrapped } from './panes/lines.ts'
+import { inside, Panel, type Size } from './panes/Panel.tsx'
+import { type Section, scrolledLines, waitingSections } from './panes/queue-lines.ts'
+import { Rows } from './panes/Rows.tsx'
+import { truncate } from './text/wrap.ts'
+import { paint } from './theme.ts'
+
+export const rowHints = (keymap: Keymap, row: Input): Hint[] =>
+  ROW_ACTIONS.filter(({ key, offered }) => offered(row) && !(key === 'queue_steer' && whyNotSteerable(row))).map(
+    ({ key, label }) => [keymap.label(key), label],
+  )
+
+const historySection = (rows: Input[]): Section => ({
+  rows,
+  mark: (at) => clockTime(rows[at]?.time.updated ?? 0),
+  status: ({ status }) => (status === 'failed' ? paint.error(status) : paint.muted(status)),
+})
+
+/** The selected row's text where the list cuts it, and all that is recorded about it. */
+function details(row: Input, history: boolean, width: number): string[] {
+  const { id, kind, text, files = [], steering, reason, schedule } = row
+  const obstacle = !history && whyNotSteerable(row)
+  const facts = [
+    history && `${kind} ${id}`,
+    steering && `steeredInto ${steering.generation}`,
+    steering && `steeredAt ${new Date(steering.at).toISOString()} · delivery ${steering.delivery}`,
+    reason && `${history ? 'Reason' : 'Paused'}: ${reason}`,
+    schedule && `Runs at ${clockTime(schedule.at)}${schedule.cron ? `, then by ${schedule.cron}` : ''}`,
+    files.length > 0 && `Attached: ${files.map(({ filename, mime }) => filename ?? mime).join(', ')}`,
+    obstacle && `Cannot be steered: ${obstacle}`,
+  ].filter((fact) => typeof fact === 'string')
+  const isCut = text.trim().includes('\n') || text.length > width - 30
+  return [
+    ...(isCut ? atMost(wrapped(text.slice(0, width * 4), width), 3, width) : []),
+    ...facts.map((fact) => paint.muted(truncate(oneLine(fact, 400), width))),
+  ]
+}
+
+function RowEditor({ editing, size }: { editing: NonNullable<QueueView['editing']>; size: Size }): ReactNode {
+  const { keymap } = useTui()
+  const { width, rows } = inside(size)
+  const length = plural(editing.field.text.split('\n').length, 'line')
+  const hints: Hint[] = [
+    [keymap.label('input_submit'), 'save'],
+    [keymap.label('input_newline'), 'new line'],
+    [keymap.label('list_close'), 'discard the edit'],
+  ]
+  return (
+    <Panel tone="accent">
+      <Rows
+        lines={[
+          spread(
+            `${paint.strong('Edit')}${paint.muted(' · the row keeps its place and waits')}`,
+            paint.muted(length),
+            width,
+          ),
+        ]}
+      />
+      <TextField buffer={editing.field} prompt="> " width={width} maxRows={Math.max(1, rows - 2)} />
+      <Rows lines={hintLines(hints, width).slice(0, 1)} />
+    </Panel>
+  )
+}
+
+export function QueueDialog({ view, size }: { view: QueueView; size: Size }): ReactNode {
+  const tui = useTui()
+  const { keymap } = tui
+  const { state, live } = useSession()
+  if (view.editing) return <RowEditor editing={view.editing} size={size} />
+
+  const { width, rows } = inside(size)
+  const all = listedRows(tui, view)
+  const index = selectedIndex(all, view)
+  const selected = all[index]
+  const pending: Section = {
+    heading: paint.strong(`Pending steers · ${state.pending.length}`),
+    rows: pendingSteers(state),
+    mark: () => '↳',
+    status: (steer) => paint.warning(`waits for ${steerWaitsFor(state, live, steer)}`),
+  }
+  const sections = view.history ? [historySection(all)] : [pending, ...waitingSections(groupRows(state), live.editing)]
+  const hints = hintLines(
+    [
+      ...(selected ? rowHints(keymap, selected) : []),
+      [keymap.label('queue_history'), view.history ? 'queue' : 'history'],
+      [keymap.label('list_close'), 'close'],
+    ],
+    width,
+  )
+  const room = rows - hints.length - 2
+  const about = selected ? details(selected, view.history, width).slice(0, Math.max(0, room - 4)) : []
+  const list = selected
+    ? scrolledLines(sections, selected, { width, rows: Math.max(1, room - about.length - 1) })
+    : [
+        paint.muted(
+          truncate(view.history ? 'Nothing has run yet.' : 'Empty. What you send during a turn waits here.', width),
+        ),
+      ]
+  const title = spread(
+    paint.strong(paint.accent(view.history ? 'Queue history' : 'Queue')),
+    selected ? paint.muted(`${index + 1}/${all.length}`) : '',
+    width,
+  )
+  return (
+    <Panel tone="accent">
+      <Rows lines={[title, ...list, ...(about.length > 0 ? ['', ...about] : []), '', ...hints]} />
+    </Panel>
+  )
+}

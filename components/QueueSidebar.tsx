@@ -1,0 +1,50 @@
+import { Box } from 'ink'
+import type { ReactNode } from 'react'
+import { groupRows, inScreenOrder, promotableCount } from '../src/store/queue-rows.ts'
+import { selectedIndex } from '../src/store/queue-view.ts'
+import { useSession, useTui, useUi } from './panes/context.ts'
+import { hintLines } from './panes/lines.ts'
+import type { Size } from './panes/Panel.tsx'
+import { scrolledLines, summaryLines, waitingSections } from './panes/queue-lines.ts'
+import { Rows } from './panes/Rows.tsx'
+import { rowHints } from './QueueDialog.tsx'
+
+export function QueueSidebar({ width: outerWidth, rows }: Size): ReactNode {
+  const { keymap } = useTui()
+  const { state, live } = useSession()
+  const focus = useUi(({ overlay }) => (overlay?.type === 'queue' && overlay.place === 'sidebar' ? overlay : undefined))
+  const width = outerWidth - 2
+  const groups = groupRows(state)
+  const sections = waitingSections(groups, live.editing)
+  const all = inScreenOrder(groups)
+  const selected = focus && all[selectedIndex(all, focus)]
+  const promotable = state.turn ? promotableCount(groups.inLine, live.editing, state.pending.length) : 0
+  const hints = selected
+    ? hintLines([...rowHints(keymap, selected), [keymap.label('list_close'), 'back']], width)
+    : hintLines(
+        [
+          promotable > 0 && [keymap.label('input_submit_steer'), `steers 1${promotable > 1 ? `-${promotable}` : ''}`],
+          !state.turn && groups.paused.length > 0 && [keymap.label('input_submit'), 'resumes'],
+          [keymap.label('queue_open') ?? '/queue', 'queue'],
+          [keymap.label('queue_focus'), 'select'],
+        ],
+        width,
+      ).slice(0, 1)
+  const size = { width, rows: Math.max(2, rows - hints.length) }
+  const lines = selected ? scrolledLines(sections, selected, size) : summaryLines(sections, size)
+  return (
+    <Box
+      width={outerWidth}
+      flexShrink={0}
+      flexDirection="column"
+      borderStyle={selected ? 'bold' : 'single'}
+      borderDimColor={!selected}
+      borderTop={false}
+      borderRight={false}
+      borderBottom={false}
+      paddingLeft={1}
+    >
+      <Rows lines={[...lines, ...hints]} />
+    </Box>
+  )
+}

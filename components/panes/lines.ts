@@ -1,0 +1,48 @@
+import stringWidth from 'string-width'
+import type { Keymap } from '../../keymaps/keymap.ts'
+import { safeLines, truncate, wrapIndented } from '../text/wrap.ts'
+import { paint } from '../theme.ts'
+
+/** `left` and `right` at the two ends of one line. The left gives way. */
+export function spread(left: string, right: string, width: number): string {
+  if (!right) return truncate(left, width)
+  const end = truncate(right, Math.max(Math.ceil(width * 0.6), width - stringWidth(left) - 2))
+  const start = truncate(left, width - stringWidth(end) - 2)
+  return start + ' '.repeat(Math.max(1, width - stringWidth(start) - stringWidth(end))) + end
+}
+
+export const wrapped = (text: string, width: number): string[] =>
+  safeLines(text).flatMap((line) => wrapIndented(line, width))
+
+/** At most `rows` lines, the last of which shows that more was cut. */
+export const atMost = (lines: string[], rows: number, width: number): string[] =>
+  lines.length <= rows
+    ? lines
+    : lines.slice(0, rows).map((line, at) => (at < rows - 1 ? line : truncate(`${line}…`, width)))
+
+/** Where a window of `rows` starts, so that `selected` is near its middle. */
+export const windowStart = (count: number, selected: number, rows: number): number =>
+  Math.max(0, Math.min(count - rows, selected - Math.floor(rows / 2)))
+
+/** A key and what it does. One whose key is unbound is left out. */
+export type Hint = [key: string | undefined, label: string] | false | undefined
+
+/** The hints, most important first, on as many lines as they need. */
+export function hintLines(hints: Hint[], width: number): string[] {
+  const lines: string[] = []
+  for (const hint of hints) {
+    if (!hint || hint[0] === undefined) continue
+    const text = `${hint[0]} ${paint.muted(hint[1])}`
+    const joined = `${lines.at(-1)}${paint.muted(' · ')}${text}`
+    if (lines.length > 0 && stringWidth(joined) <= width) lines[lines.length - 1] = joined
+    else lines.push(truncate(text, width))
+  }
+  return lines
+}
+
+export const pointer = (selected: boolean): string => (selected ? paint.accent('❯ ') : '  ')
+
+export function arrows({ label }: Keymap): string {
+  const keys = [label('list_up'), label('list_down')].filter(Boolean).join('/')
+  return keys === 'up/down' ? '↑↓' : keys
+}

@@ -1,0 +1,76 @@
+import { oneLine } from '../../src/common/text.ts'
+import type { Input } from '../../src/protocol/inbox.ts'
+import { type QueueGroups, rowTags, rowTitle } from '../../src/store/queue-rows.ts'
+import { truncate } from '../text/wrap.ts'
+import { paint } from '../theme.ts'
+import { pointer, spread, windowStart } from './lines.ts'
+import type { Size } from './Panel.tsx'
+
+export interface Section {
+  heading?: string
+  rows: Input[]
+  /** What stands before a row's title. */
+  mark(index: number): string
+  status(row: Input): string
+}
+
+export function waitingSections({ inLine, paused, scheduled }: QueueGroups, editing: string[]): Section[] {
+  const status = (row: Input): string => paint.muted(rowTags(row, editing).join(' · '))
+  const why = oneLine((paused[0]?.reason ?? '').replace(/^returned: /, ''), 200)
+  return [
+    { heading: paint.strong(`Follow-ups · ${inLine.length}`), rows: inLine, mark: (at) => `${at + 1}`, status },
+    {
+      heading: paint.warning(`Paused · ${paused.length}`) + paint.muted(why && ` · ${why}`),
+      rows: paused,
+      mark: () => '‖',
+      status,
+    },
+    { heading: paint.strong(`Scheduled · ${scheduled.length}`), rows: scheduled, mark: () => '◷', status },
+  ]
+}
+
+interface Entry {
+  section: Section
+  /** Absent for the heading. */
+  index?: number
+}
+
+function entryLine({ section, index }: Entry, width: number, selected: Input | undefined): string {
+  const row = index === undefined ? undefined : section.rows[index]
+  if (!row || index === undefined) return truncate(section.heading ?? '', width)
+  const title = rowTitle(row, width)
+  const start = `${selected ? pointer(row === selected) : ''}${paint.muted(section.mark(index))}`
+  return spread(`${start} ${row === selected ? paint.strong(title) : title}`, section.status(row), width)
+}
+
+/** The part of the list around the selected row. Only rows that fit are formatted. */
+export function scrolledLines(sections: Section[], selected: Input | undefined, { width, rows }: Size): string[] {
+  const entries = sections.flatMap((section): Entry[] => [
+    ...(section.heading && section.rows.length > 0 ? [{ section }] : []),
+    ...section.rows.map((_, index) => ({ section, index })),
+  ])
+  const at = entries.findIndex(({ section, index }) => index !== undefined && section.rows[index] === selected)
+  const start = windowStart(entries.length, at, rows)
+  return entries.slice(start, start + rows).map((entry) => entryLine(entry, width, selected))
+}
+
+/** Every heading, so that no kind of row is out of sight, and as many rows of each as fit. */
+export function summaryLines(sections: Section[], { width, rows }: Size): string[] {
+  const filled = sections.filter((section) => section.rows.length > 0)
+  let room = rows - filled.length
+  const wanted = filled.map((section) => section.rows.length)
+  return filled.flatMap((section, at) => {
+    const reserved = Math.min(
+      Math.floor(room / 2),
+      wanted.slice(at + 1).reduce((sum, count) => sum + count, 0),
+    )
+    const share = Math.max(0, Math.min(section.rows.length, room - reserved))
+    room -= share
+    const listed = share < section.rows.length && share > 1 ? share - 1 : share
+    return [
+      entryLine({ section }, width, undefined),
+      ...section.rows.slice(0, listed).map((_, index) => entryLine({ section, index }, width, undefined)),
+      ...(listed < share ? [truncate(paint.muted(`… ${section.rows.length - listed} more`), width)] : []),
+    ]
+  })
+}

@@ -1,0 +1,65 @@
+// The sidebar and the /queue dialog are two views of one selection, with one table of row actions.
+import type { Input } from '../protocol/inbox.ts'
+import { isWaiting, pendingSteers } from '../session/rows.ts'
+import { bufferOf, type TextBuffer } from './composer/buffer.ts'
+import { groupRows, inScreenOrder, pastRows } from './queue-rows.ts'
+import { closeOverlay, say, type Tui } from './tui.ts'
+
+export interface QueueView {
+  type: 'queue'
+  place: 'dialog' | 'sidebar'
+  history: boolean
+  /** By id, so that a row which starts meanwhile does not shift the selection onto another. */
+  selectedID?: string
+  editing?: { id: string; field: TextBuffer }
+}
+
+export function listedRows(tui: Tui, { history, place }: QueueView): Input[] {
+  const { state } = tui.view.getState()
+  if (history) return pastRows(state)
+  return [...(place === 'dialog' ? pendingSteers(state) : []), ...inScreenOrder(groupRows(state))]
+}
+
+/** The first row, once the selected one has left the list. */
+export const selectedIndex = (rows: Input[], { selectedID }: QueueView): number =>
+  Math.max(
+    0,
+    rows.findIndex(({ id }) => id === selectedID),
+  )
+
+export function changeQueueView(tui: Tui, fields: Partial<QueueView>): void {
+  const { overlay } = tui.ui.getState()
+  if (overlay?.type === 'queue') tui.ui.setState({ overlay: { ...overlay, ...fields } })
+}
+
+export function openQueue(tui: Tui, place: QueueView['place']): void {
+  const view: QueueView = { type: 'queue', place, history: false }
+  const [first] = listedRows(tui, view)
+  if (place === 'sidebar' && !first) say(tui, 'The queue is empty.')
+  else tui.ui.setState({ overlay: { ...view, selectedID: first?.id } })
+}
+
+/** The editor opens before the hold is confirmed, so that the next keys are text and not row actions. */
+export async function startEditing(tui: Tui, { id, text }: Input): Promise<void> {
+  changeQueueView(tui, { editing: { id, field: bufferOf(text) } })
+  await tui.runtime.send('queue.hold', { id, held: true })
+}
+
+/** Lets go of the row that is being edited, if there is one. */
+export async function stopEditing(tui: Tui): Promise<void> {
+  const { overlay } = tui.ui.getState()
+  if (overlay?.type !== 'queue' || !overlay.editing) return
+  changeQueueView(tui, { editing: undefined })
+  await tui.runtime.send('queue.hold', { id: overlay.editing.id, held: false })
+}
+
+export async function saveEdit(tui: Tui, id: string, text: string): Promise<void> {
+  const row = tui.view.getState().state.inputs.get(id)
+  if (row && isWaiting(row)) {
+    await tui.runtime.send('queue.edit', { id, text })
+    return changeQueueView(tui, { editing: undefined })
+  }
+  closeOverlay(tui)
+  tui.composer.restore({ text, files: [] })
+  say(tui, 'That row has left the queue, so your edit is in the composer.', 'warning')
+}

@@ -1,0 +1,69 @@
+import { oneLine } from '../common/text.ts'
+import { TillerError } from '../protocol/errors.ts'
+import { newID } from '../protocol/ids.ts'
+import type { Delivery, Receipt } from '../protocol/inbox.ts'
+import type { ChildInfo } from '../protocol/live.ts'
+import type { Draft } from './composer/attachments.ts'
+import { generationOf, say, type Tui } from './tui.ts'
+
+export interface SubagentSteer {
+  subagent: ChildInfo
+  clientID: string
+  text: string
+}
+
+/** Resolves once the subagent has accepted the steer, and then follows it until it is delivered or comes back. */
+export async function steerSubagent(
+  tui: Tui,
+  subagent: ChildInfo,
+  draft: Draft,
+  text: string,
+  delivery: Delivery,
+): Promise<void> {
+  const { runtime, ui } = tui
+  const { sessionID } = subagent
+  const name = `subagent "${oneLine(subagent.title, 40)}"`
+  const finished = new TillerError('conflict', `${name} has finished.`)
+  const expectedGeneration = await generationOf(tui, sessionID)
+  if (!expectedGeneration) throw finished
+
+  const clientID = newID('str')
+  const receipt = await runtime.send('session.steer', { sessionID, expectedGeneration, clientID, text, delivery })
+  if (receipt.reason === 'admission_rejected') throw new TillerError('invalid', `a hook refused it: ${receipt.detail}`)
+  if (receipt.status === 'rejected') throw finished
+
+  const steer = { subagent, clientID, text }
+  ui.setState(({ subagentSteers }) => ({ subagentSteers: [...subagentSteers, steer] }))
+  void settledReceipt(tui, sessionID, clientID)
+    .catch(() => undefined)
+    .then((settled) => {
+      ui.setState(({ subagentSteers }) => ({ subagentSteers: subagentSteers.filter((other) => other !== steer) }))
+      if (settled?.status === 'applied') {
+        tui.composer.sent(draft)
+        return tui.view.print({ text: `↳ ${text}\n  delivered to ${name}` })
+      }
+      tui.composer.restore(draft)
+      if (!settled) say(tui, `Returned: ${name} could not be reached, and may not have read it.`, 'warning')
+      else if (settled.reason !== 'withdrawn') say(tui, `Returned: ${name} ended before it read this.`, 'warning')
+    })
+}
+
+async function settledReceipt({ runtime }: Tui, sessionID: string, clientID: string): Promise<Receipt> {
+  let stop: Promise<() => void> | undefined
+  try {
+    return await new Promise<Receipt>((resolve, reject) => {
+      const look = (receipts: Receipt[]): void => {
+        const receipt = receipts.find((candidate) => candidate.clientID === clientID)
+        if (receipt && receipt.status !== 'accepted') resolve(receipt)
+      }
+      stop = runtime.watch(sessionID, (event) => {
+        if (event.type === 'committed') look(event.changes.receipts)
+        if (event.type !== 'snapshot') return
+        runtime.send('session.steering', { sessionID }).then(({ receipts }) => look(receipts), reject)
+      })
+      stop.catch(reject)
+    })
+  } finally {
+    ;(await stop)?.()
+  }
+}

@@ -1,0 +1,98 @@
+import { expect, test } from 'vitest'
+import { startTerminal } from '../support/terminal.ts'
+import { lastText, sentText, startBusyTui, startTui } from '../support/tui.ts'
+import { createWorkspace } from '../support/workspace.ts'
+
+test('without a terminal, one message names the headless command', async () => {
+  const { exitCode, stdout, stderr } = await createWorkspace().tiller([])
+  expect({ exitCode, stdout }).toEqual({ exitCode: 2, stdout: '' })
+  expect(stderr).toMatch(/^tiller: .*terminal.*tiller run.*$/)
+})
+
+test('with no model, the screen says what to do', async () => {
+  await startTerminal(createWorkspace()).waitFor('tiller auth')
+})
+
+test('an unknown session is one message and a usage error', async () => {
+  const terminal = startTerminal(createWorkspace(), { args: ['--session', 'ses_missing'] })
+  expect((await terminal.exited).exitCode).toBe(2)
+  expect(terminal.screen()).toMatch(/tiller: .*ses_missing/)
+  expect(terminal.screen()).not.toContain('╭')
+})
+
+test('a first prompt is sent, the bell rings at its end, and the exit says how to resume', async () => {
+  const { terminal, reopen } = await startTui(['Hello there.'], { args: ['say', 'hello'] })
+  await terminal.waitFor(/Hello there\.[\s\S]*\d+% context/)
+  await terminal.waitFor(() => terminal.raw.includes('\x07'))
+  terminal.press('ctrl+c')
+  await terminal.waitFor('Press ctrl+c again to exit.')
+  terminal.press('ctrl+c')
+  expect((await terminal.exited).exitCode).toBe(0)
+  expect(terminal.screen()).not.toContain('╭')
+  const [, id] = /tiller --session (ses_\w+)/.exec(terminal.screen())
+  await (await reopen({ args: ['--session', id] })).waitFor('Hello there.')
+})
+
+test('ctrl+c stops the turn first, and then clears the draft', async () => {
+  const { terminal } = await startBusyTui()
+  terminal.type('a draft\x03')
+  expect(await terminal.waitFor('enter send')).toContain('a draft')
+  terminal.press('ctrl+c')
+  await terminal.waitFor((screen) => !screen.includes('a draft'))
+  terminal.press('up')
+  await terminal.waitFor('a draft')
+})
+
+test('an unknown command keeps the draft, and a path is a message', async () => {
+  const { terminal, model } = await startTui()
+  terminal.send('/nonsense now')
+  expect(await terminal.waitFor('there is no command /nonsense')).toContain('│ > /nonsense now')
+  terminal.press('ctrl+c')
+  terminal.send('/usr/bin is odd')
+  expect(lastText(await model.request(0))).toContain('/usr/bin is odd')
+})
+
+test('/resume finds a session by its title', async () => {
+  const { terminal, model } = await startTui(['About apples.', 'About pears.'])
+  terminal.send('apples', '/new', 'pears')
+  await terminal.waitFor('About pears.')
+  terminal.send('/rename Fruit')
+  await terminal.waitFor('Renamed to "Fruit".')
+  terminal.send('/resume app')
+  await terminal.waitFor('❯ apples')
+  terminal.send('', 'more')
+  expect(sentText(await model.request(2))).toMatch(/About apples.*more/)
+})
+
+test('the pickers and plan mode change the next request', async () => {
+  const { terminal, model, workspace, reopen } = await startTui()
+  terminal.kill()
+  const models = { coder: {}, thinker: { reasoning: true, variants: { high: { reasoningEffort: 'high' } } } }
+  workspace.configure({ ...model.config, provider: { mock: { ...model.config.provider.mock, models } } })
+  const again = await reopen()
+  again.send('/model think')
+  await again.waitFor('❯ mock/thinker')
+  again.send('')
+  await again.waitFor('Model: mock/thinker')
+  again.send('/effort')
+  again.type('high')
+  await again.waitFor('❯ high')
+  again.press('enter', 'shift+tab')
+  await again.waitFor('plan mode · thinker high')
+  again.send('hello')
+  const request = await model.request(0)
+  expect(request.body).toMatchObject({ model: 'thinker', reasoning_effort: 'high' })
+  expect(sentText(request)).toMatch(/plan mode/i)
+})
+
+test('/copy hands the last answer to the terminal, and /help shows the real keys', async () => {
+  const { terminal } = await startTui(['Copy **me**.'], { config: { keybinds: { queue_open: 'f2' } } })
+  terminal.send('go')
+  await terminal.waitFor(/Copy me\.[\s\S]*enter send/)
+  terminal.send('/copy ')
+  await terminal.waitFor('copy the last answer (1 line)')
+  expect(terminal.raw).toContain(`\x1b]52;c;${btoa('Copy **me**.')}\x07`)
+  terminal.send('/help ')
+  await terminal.waitFor(/f2 +Open the queue/)
+  expect(terminal.scrollback()).toContain('/compact')
+})

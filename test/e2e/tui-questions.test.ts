@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { gate } from '../support/model-server.ts'
+import { startTerminal } from '../support/terminal.ts'
+import { sentText, startTui } from '../support/tui.ts'
+import { createWorkspace } from '../support/workspace.ts'
+
+const bash = (command) => ({ calls: [{ tool: 'bash', input: { command } }] })
+
+test.each([
+  ['while it is being typed', 'ye', 's 1 more\r'],
+  ['just before it is typed', '', 'yes 1 more\r\r'],
+])('a question that appears %s is not answered by a message', async (_, before, after) => {
+  const held = gate()
+  const { terminal, workspace } = await startTui([{ ...bash('touch made'), hold: held.wait }, 'Made.'])
+  terminal.type(`go\r${before}`)
+  held.open()
+  await terminal.waitFor('Allow once')
+  terminal.type(after)
+  await terminal.waitFor((screen) => screen.includes('enter confirm') && screen.includes('yes 1 more'))
+  expect(existsSync(workspace.path('made'))).toBe(false)
+  terminal.press('enter')
+  await terminal.waitFor('Made.')
+  expect(existsSync(workspace.path('made'))).toBe(true)
+})
+
+test('"always" is not asked again, and tab answers without touching the draft', async () => {
+  const { terminal } = await startTui([bash('touch made'), bash('touch made'), 'Twice.'])
+  terminal.type('go\rmy draft')
+  await terminal.waitFor('tab answer')
+  terminal.press('tab', 'a')
+  expect(await terminal.waitFor('Twice.')).toContain('│ > my draft')
+})
+
+test('a rejection carries its note to the model, and an edit shows its diff', async () => {
+  const write = { calls: [{ tool: 'write', input: { filePath: 'new.txt', content: 'fresh line\n' } }] }
+  const { terminal, model } = await startTui([write], { config: { permission: { edit: 'ask' } } })
+  terminal.send('go')
+  expect(await terminal.waitFor('enter confirm')).toContain('+ fresh line')
+  terminal.press('up', 'enter')
+  terminal.send('use old.txt')
+  expect(sentText(await model.request(1))).toContain('Their note: use old.txt')
+})
+
+test('a command that is taller than the screen can be read to its end', async () => {
+  const command = Array.from({ length: 30 }, (_, index) => `touch file-${index + 1}`).join('\n')
+  const { terminal } = await startTui([bash(command)])
+  terminal.send('go')
+  const seen = new Set()
+  for (let next = 1; next <= 30; terminal.press('pagedown')) {
+    const screen = await terminal.waitFor(`lines ${next}-`)
+    for (const [, number] of screen.matchAll(/│ touch file-(\d+)/g)) seen.add(number)
+    next = Number(/lines \d+-(\d+)/.exec(screen)[1]) + 1
+  }
+  expect(seen.size).toBe(30)
+})
+
+test('a project with powerful settings is asked about once', async () => {
+  const provider = { mine: { protocol: 'openai-compatible', options: { baseURL: 'http://127.0.0.1:9/v1' } } }
+  const workspace = createWorkspace({ files: { 'tiller.json': JSON.stringify({ model: 'mine/special', provider }) } })
+  const first = startTerminal(workspace)
+  expect(await first.waitFor('enter confirm')).toContain('provider.mine.options.baseURL')
+  first.press('down', 'enter')
+  await first.waitFor(/special$/)
+  expect(await startTerminal(workspace).waitFor(/special$/)).not.toContain('Trust')
+})
