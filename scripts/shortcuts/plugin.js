@@ -25,6 +25,11 @@ async function startYogaDirectly({ path }) {
   }
 }
 
+/** With the global `process`, the build's value of DEV applies, and Ink's top-level awaits for its devtools go. */
+async function dropDevtools({ path }) {
+  return { contents: replaceOnce(await readFile(path, 'utf8'), /import process from 'node:process';/, '') }
+}
+
 async function segmentQuickly({ path }) {
   const source = replaceOnce(await readFile(path, 'utf8'), /new Intl\.Segmenter\([^)]*\)/, 'quickSegmenter')
   return { contents: `import { quickSegmenter } from ${JSON.stringify(here('segmenter.js'))}\n${source}` }
@@ -35,6 +40,7 @@ export const shortcuts = {
   name: 'shortcuts',
   setup(build) {
     build.onLoad({ filter: /yoga-layout.dist.src.index\.js$/ }, startYogaDirectly)
+    build.onLoad({ filter: /ink.build.reconciler\.js$/ }, dropDevtools)
     build.onLoad(
       { filter: /(wrap-ansi.index|cli-truncate.index|slice-ansi.tokenize-ansi|ansi-tokenize.build.tokenize)\.js$/ },
       segmentQuickly,
