@@ -1,0 +1,24 @@
+import * as z from 'zod'
+
+export const CheckKind = z.enum(['typecheck', 'lint', 'test'])
+export type CheckKind = z.infer<typeof CheckKind>
+
+/** What one check of `verify_project` did, and to which code. */
+const Envelope = z.object({
+  kind: CheckKind,
+  command: z.string(),
+  /** `config` for the `verify` setting, and else the project file that led to the command. Never the model. */
+  chosenBy: z.string(),
+  /** `null` when it was stopped or timed out. */
+  exitCode: z.int().nullable(),
+  durationMs: z.number(),
+  /** `null` outside Git, and before the first commit. */
+  commit: z.string().nullable(),
+  /** The tree matched that commit both before and after the check. */
+  clean: z.boolean(),
+})
+export type Envelope = z.infer<typeof Envelope>
+
+/** The `record` of a `verify_project` result. */
+export const Verification = z.object({ passed: z.boolean(), envelopes: z.array(Envelope) })
+export type Verification = z.infer<typeof Verification>
