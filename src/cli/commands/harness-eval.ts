@@ -2,23 +2,20 @@ import { rm } from 'node:fs/promises'
 import { type Command, Option } from 'commander'
 import { printable } from '../../common/text.ts'
 import type { Host } from '../../evaluation/attempt.ts'
+import { TillerError } from '../../protocol/errors.ts'
 import { EXIT } from '../exit.ts'
 
 const printJson = (value: object): void => void process.stdout.write(`${JSON.stringify(value)}\n`)
 const progress = (text: string): void => void process.stderr.write(`${printable(text)}\n`)
 
 async function createHost(signal: AbortSignal): Promise<Host> {
-  const [{ isSettings, parseLayer }, { pathsFor }] = await Promise.all([
+  const [{ merge, parseLayer }, { pathsFor }] = await Promise.all([
     import('../../config/layers.ts'),
     import('../../config/paths.ts'),
   ])
   // Inside a Git hook these are set, and would point an attempt's Git commands at the user's repository.
   const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined }
   const inherited = parseLayer(process.env.TILLER_CONFIG_CONTENT ?? '', 'TILLER_CONFIG_CONTENT').settings
-  const merge = (earlier: unknown, later: unknown): unknown =>
-    isSettings(earlier) && isSettings(later)
-      ? { ...earlier, ...Object.fromEntries(Object.keys(later).map((key) => [key, merge(earlier[key], later[key])])) }
-      : later
   return {
     command: process.argv.slice(0, 2),
     env,
@@ -28,7 +25,9 @@ async function createHost(signal: AbortSignal): Promise<Host> {
   }
 }
 
-async function run(path: string): Promise<void> {
+async function run(path: string, _: unknown, command: Command): Promise<void> {
+  const [flag] = Object.keys(command.optsWithGlobals())
+  if (flag) throw new TillerError('invalid', `--${flag} does not apply here: the manifest alone defines an evaluation`)
   const [{ readManifest }, { capture }] = await Promise.all([
     import('../../evaluation/manifest.ts'),
     import('../../evaluation/capture.ts'),
