@@ -1,0 +1,92 @@
+import { chmodSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { expect, test } from 'vitest'
+import { setTrusted } from '../../src/config/trust.ts'
+import { calling, installed, isRunning, PYRIGHT, resultOf, written } from '../support/integrations.ts'
+import { startRig } from '../support/rig.ts'
+
+const WRONG = { filePath: 'a.py', content: 'count: int = "three"\n' }
+const script = (text) => ({ servers: { fake: { command: ['sh', '-c', text], extensions: ['.py'] } } })
+const SILENT = 'echo $$ > pid; exec sleep 600'
+const symbolsOf = (rig, filePath) => resultOf(rig, 'lsp', { operation: 'symbols', filePath })
+
+test('an edit comes back with the errors that it leaves, and a mend with none', async () => {
+  const rig = await startRig({ config: { permission: 'allow', lsp: PYRIGHT }, files: { 'a.py': 'count: int = 3\n' } })
+  expect((await resultOf(rig, 'lsp', { operation: 'diagnostics', filePath: 'a.py' })).text).toBe('No problems found.')
+  await resultOf(rig, 'read', { filePath: 'a.py' })
+  const edit = (oldString, newString) => resultOf(rig, 'edit', { filePath: 'a.py', oldString, newString })
+  expect((await edit('3', '"three"')).text).toMatch(/a\.py:1:14 error: .*"int"/)
+  expect((await edit('"three"', '4')).text).not.toContain('error')
+})
+
+test('errors that come too late for the result reach the model as a note', async () => {
+  const lsp = script(`until [ -e go ]; do sleep 0.05; done; exec ${installed('pyright-langserver')} --stdio`)
+  const rig = await startRig({ config: { permission: 'allow', lsp } })
+  rig.model.push(calling('write', WRONG), async () => {
+    rig.workspace.write('go', '')
+    await rig.until(() => rig.state.notes.length > 0)
+    return calling('glob', { pattern: '*' })
+  })
+  await rig.ask('go')
+  expect(rig.calls()[0].result.text).not.toContain('error')
+  expect(JSON.stringify(rig.model.requests[2].body)).toContain('a.py:1:14 error')
+})
+
+test('a steer does not wait for a silent server, and closing ends that server', async () => {
+  const replies = [calling('lsp', { operation: 'symbols', filePath: 'a.py' })]
+  const rig = await startRig({ config: { lsp: script(SILENT) }, files: { 'a.py': '' }, replies })
+  await rig.prompt('go')
+  const pid = await rig.until(() => written(rig, 'pid').trim())
+  await rig.steer('never mind')
+  await rig.idle()
+  expect(rig.calls()[0].result.outcome).toBe('skipped')
+  await rig.runtime.close()
+  expect(isRunning(pid)).toBe(false)
+})
+
+test('a server that crashes says why, is tried three times, and fails no edit', async () => {
+  const rig = await startRig({
+    config: { permission: 'allow', lsp: script('echo start >> log; echo "no runtime" >&2; exit 1') },
+  })
+  expect((await resultOf(rig, 'write', WRONG)).outcome).toBeUndefined()
+  for (let round = 0; round < 4; round++) expect((await symbolsOf(rig, 'a.py')).text).toContain('code 1: no runtime')
+  expect(written(rig, 'log')).toBe('start\n'.repeat(3))
+})
+
+test('a server starts before its first use only with prewarm', async () => {
+  const cold = await startRig({ config: { lsp: script(SILENT) } })
+  const warm = await startRig({ config: { lsp: { ...script(SILENT), prewarm: true } } })
+  await cold.ask('hello')
+  await warm.until(() => written(warm, 'pid'))
+  expect(written(cold, 'pid')).toBe('')
+})
+
+test("a project's own server runs only once the folder is trusted, and never under a sandbox", async () => {
+  const own = 'node_modules/.bin/pyright-langserver'
+  let rig = await startRig({ files: { 'a.py': '', 'a.rs': '', [own]: '#!/bin/sh\necho ran >> log\n' } })
+  const { workspace } = rig
+  chmodSync(workspace.path(own), 0o755)
+  workspace.env.PATH = `${dirname(workspace.path(own))}:node_modules/.bin:${workspace.base}`
+  expect((await symbolsOf(rig, 'a.py')).text).toContain('tiller trust')
+  expect((await symbolsOf(rig, 'a.rs')).text).toContain("can run a project's code")
+  expect(written(rig, 'log')).toBe('')
+
+  const { userDocument, root, config } = await workspace.project()
+  await setTrusted(userDocument, root, true)
+  rig = await rig.restart()
+  await symbolsOf(rig, 'a.py')
+  expect(written(rig, 'log')).toBe('ran\n')
+
+  workspace.configure({ ...config, sandbox: 'workspace-write' })
+  rig = await rig.restart()
+  expect((await symbolsOf(rig, 'a.py')).text).toContain('under a sandbox')
+})
+
+test('a server that gives diagnostics only when asked is asked', async () => {
+  const lsp = { servers: { ts: { command: [installed('tsc'), '--lsp', '--stdio'], extensions: ['.ts'] } } }
+  const rig = await startRig({
+    config: { lsp },
+    files: { 'tsconfig.json': '{}', 'a.ts': 'export const n: number = "x"\n' },
+  })
+  expect((await resultOf(rig, 'lsp', { operation: 'diagnostics', filePath: 'a.ts' })).text).toMatch(/^a\.ts:1:14 error/)
+})

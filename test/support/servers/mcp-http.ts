@@ -1,0 +1,85 @@
+import { createHash, randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { text } from 'node:stream/consumers'
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js'
+import { onTestFinished } from 'vitest'
+
+async function listen(handle) {
+  const server = createServer(handle)
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+  return `http://127.0.0.1:${server.address().port}`
+}
+
+const json = (response, status, body) =>
+  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body))
+
+/** An OAuth authorization server with registration, PKCE and refresh tokens that work once. It approves everybody. */
+export async function startAuthorizationServer() {
+  const [challenges, accessTokens, refreshTokens, headers] = [new Map(), new Set(), new Set(), []]
+  const redirects = new Map()
+  const url = await listen(async (request, response) => {
+    headers.push(request.headers)
+    const { pathname, searchParams: query } = new URL(request.url, url)
+    if (pathname === '/register') {
+      const client = { ...JSON.parse(await text(request)), client_id: randomUUID() }
+      redirects.set(client.client_id, client.redirect_uris[0])
+      return json(response, 201, client)
+    }
+    if (pathname === '/authorize') {
+      const code = randomUUID()
+      challenges.set(code, query.get('code_challenge'))
+      const location = `${redirects.get(query.get('client_id'))}?code=${code}&state=${query.get('state')}`
+      return response.writeHead(302, { location }).end()
+    }
+    if (pathname === '/token') {
+      const form = new URLSearchParams(await text(request))
+      const proof = createHash('sha256')
+        .update(form.get('code_verifier') ?? '')
+        .digest('base64url')
+      const isGood = refreshTokens.delete(form.get('refresh_token')) || challenges.get(form.get('code')) === proof
+      if (!isGood) return json(response, 400, { error: 'invalid_grant' })
+      const tokens = { access_token: randomUUID(), refresh_token: randomUUID(), token_type: 'Bearer' }
+      accessTokens.add(tokens.access_token)
+      refreshTokens.add(tokens.refresh_token)
+      return json(response, 200, tokens)
+    }
+    return json(response, 200, {
+      issuer: url,
+      authorization_endpoint: `${url}/authorize`,
+      token_endpoint: `${url}/token`,
+      registration_endpoint: `${url}/register`,
+      response_types_supported: ['code'],
+      code_challenge_methods_supported: ['S256'],
+    })
+  })
+  return { url, accessTokens, refreshTokens, headers }
+}
+
+/** A streamable HTTP server whose one tool, `headers`, answers with the headers that it was sent. */
+export async function startHttpMcpServer(authority = undefined) {
+  const sessions = new Map()
+  const origin = await listen(async (request, response) => {
+    if (request.url === '/metadata') {
+      return json(response, 200, { resource: `${origin}/mcp`, authorization_servers: [authority.url] })
+    }
+    if (authority && !authority.accessTokens.has(request.headers.authorization?.replace('Bearer ', ''))) {
+      return response.writeHead(401, { 'www-authenticate': `Bearer resource_metadata="${origin}/metadata"` }).end()
+    }
+    const id = request.headers['mcp-session-id']
+    if (id) return sessions.has(id) ? sessions.get(id).handleRequest(request, response) : json(response, 404, {})
+    const transport = new StreamableHTTPServerTransport({
+      sessionIdGenerator: randomUUID,
+      onsessioninitialized: (created) => sessions.set(created, transport),
+    })
+    const server = new McpServer({ name: 'web', version: '1' })
+    server.registerTool('headers', {}, ({ requestInfo }) => ({
+      content: [{ type: 'text', text: JSON.stringify(requestInfo.headers) }],
+    }))
+    await server.connect(transport)
+    return transport.handleRequest(request, response)
+  })
+  return { url: `${origin}/mcp`, sessions }
+}
