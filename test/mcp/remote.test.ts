@@ -25,7 +25,7 @@ async function signedIn(settings) {
   const { command, page } = await beginSignIn(rig)
   await fetch(page)
   expect((await command).stdout).toBe('Signed in to web.')
-  await rig.send('command.run', { name: 'mcp', argument: 'reconnect web' })
+  await rig.send('command.run', { text: '/mcp reconnect web' })
   return { rig, authority, page }
 }
 

@@ -5,7 +5,7 @@ import { startRig } from '../support/rig.ts'
 const rigWith = (mcp, { config = {}, ...options } = {}) =>
   startRig({ config: { permission: 'allow', mcp, ...config }, ...options })
 const changingTools = { modelOptions: { allowPrefixChange: true } }
-const slashMcp = async (rig, argument = '') => (await rig.send('command.run', { name: 'mcp', argument })).text
+const slashMcp = async (rig, argument = '') => (await rig.send('command.run', { text: `/mcp ${argument}` })).text
 
 test('the reference server answers with text, images, links, progress and complaints', async () => {
   const rig = await rigWith({ all: { type: 'local', command: [installed('mcp-server-everything')] } }, changingTools)
