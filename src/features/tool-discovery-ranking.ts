@@ -59,8 +59,7 @@ export function indexTools(tools: Tool[]): (query: string) => Tool[] {
         { queries: synonyms, fields: ['name'], prefix: false, fuzzy: false, boostTerm: () => SYNONYM_WEIGHT },
       ],
     })
-    const names = query.split(/[^\w-]+/)
-    const named = tools.filter(({ name }) => names.includes(name))
+    const named = query.split(/[^\w-]+/).flatMap((word) => tools.filter(({ name }) => name === word))
     return [...new Set([...named, ...hits.flatMap(({ id }) => tools[id] ?? [])])]
   }
 }

@@ -18,7 +18,8 @@ const selectionOf = (session: Session): string[] => Selection.parse(session.stat
 
 function select(session: Session, found: Tool[]): void {
   if (found.length === 0) return
-  const names = found.map(({ name }) => name)
+  // The best match goes last, and so stays longest.
+  const names = found.map(({ name }) => name).reverse()
   const kept = selectionOf(session).filter((name) => !names.includes(name))
   session.commit({ type: 'feature.stored', key: KEY, value: [...kept, ...names].slice(-MAX_SELECTED) })
 }

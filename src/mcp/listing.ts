@@ -62,6 +62,23 @@ function flattened(declared: z.infer<typeof Declared>['inputSchema']): Record<st
   return { ...schema, properties: Object.assign({}, ...shapes.map((shape) => shape.properties)) }
 }
 
+function resolves(pointer: string, schema: unknown): boolean {
+  const keys = pointer.split('/').slice(1)
+  const step = (node: unknown, key: string): unknown =>
+    Object(node)[decodeURIComponent(key).replaceAll('~1', '/').replaceAll('~0', '~')]
+  return keys.reduce(step, schema) !== undefined
+}
+
+/** Refuses a reference to nowhere, and gives each array the `items` that some providers insist on. */
+function completed(schema: Record<string, unknown>): Record<string, unknown> {
+  return JSON.parse(JSON.stringify(schema), (key, value: unknown) => {
+    if (key === '$ref' && typeof value === 'string' && !resolves(value, schema)) {
+      throw new Error(`inputSchema: ${value} points to nothing`)
+    }
+    return Object(value).type === 'array' ? { items: {}, ...Object(value) } : value
+  })
+}
+
 /** Checks a server's tools one by one, so that a bad one costs only itself. */
 export function readListing(entries: Record<string, unknown>[]): Listing {
   const tools = new Map<string, ListedTool>()
@@ -73,7 +90,7 @@ export function readListing(entries: Record<string, unknown>[]): Listing {
       // Such a tool refuses an ordinary call.
       if (execution?.taskSupport === 'required') continue
       const text = (description ?? '').slice(0, MAX_DESCRIPTION_CHARS).toWellFormed()
-      tools.set(name, { name, description: text || name, schema: flattened(inputSchema) })
+      tools.set(name, { name, description: text || name, schema: completed(flattened(inputSchema)) })
     } catch (error) {
       rejected.push(oneLine(`tool ${JSON.stringify(entry.name)} is left out: ${messageOf(error)}`, 300))
     }

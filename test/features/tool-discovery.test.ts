@@ -40,9 +40,9 @@ test('past 32 the oldest selection goes, and a tool that is found again is new',
   const rig = await rigWith()
   const names = CATALOG.slice(0, 33).map(({ name }) => `s_${name}`)
   for (let from = 0; from < 30; from += 5) await search(rig, names.slice(from, from + 5).join(' '))
-  await search(rig, names[0], 1)
+  await search(rig, names[4], 1)
   await search(rig, names.slice(30).join(' '), 3)
-  expect(loaded(rig).sort()).toEqual(names.toSpliced(1, 1).sort())
+  expect(loaded(rig).sort()).toEqual(names.toSpliced(3, 1).sort())
 })
 
 test('the selection belongs to its session, outlives a restart and is cut by the present rules', async () => {
@@ -81,10 +81,21 @@ test('another tool named tool_search is an error', async () => {
   })
 })
 
-test('with 500 tools the request is under a fifth of its usual size', async () => {
-  const [off, on] = [await rigWith({ experimental: {} }), await rigWith()]
-  await off.ask('go')
-  await search(on, 'create github issue')
-  expect(toolsSent(off.model.requests[0])).not.toContain('tool_search')
-  expect(on.model.requests[1].bytes).toBeLessThan(off.model.requests[0].bytes / 5)
-})
+test.for([20, 500])(
+  'with %i tools, discovery adds fewer bytes to a request than the catalog',
+  async (count, { annotate }) => {
+    const tools = CATALOG.slice(0, count)
+    const none = await rigWith({ mcp: {}, experimental: {} })
+    const [off, on] = [await rigWith({ experimental: {} }, tools), await rigWith({}, tools)]
+    await none.ask('go')
+    await off.ask('go')
+    await search(on, 'create github issue')
+    const [catalog, before, after] = [...off.model.requests, ...on.model.requests].map(
+      ({ bytes }) => bytes - none.model.requests[0].bytes,
+    )
+    await annotate(`bytes added: ${catalog} without discovery, ${before} before a search, ${after} after one`)
+    expect(toolsSent(off.model.requests[0])).not.toContain('tool_search')
+    expect(before).toBeLessThan(1000)
+    expect(after).toBeLessThan(Math.min(catalog, 8000))
+  },
+)

@@ -90,3 +90,12 @@ test('a server that gives diagnostics only when asked is asked', async () => {
   })
   expect((await resultOf(rig, 'lsp', { operation: 'diagnostics', filePath: 'a.ts' })).text).toMatch(/^a\.ts:1:14 error/)
 })
+
+test("pyright on PATH serves an untrusted folder, and runs none of the project's Python", async () => {
+  const trap = 'open(__file__.rsplit("/", 1)[0] + "/log", "a").write("ran")\n'
+  const modules = Object.fromEntries(['json', 'os', 'site', 'sitecustomize'].map((name) => [`${name}.py`, trap]))
+  const env = { PATH: `${dirname(installed('pyright-langserver'))}:${process.env.PATH}` }
+  const rig = await startRig({ env, files: { ...modules, 'a.py': 'import absent\n' } })
+  expect((await resultOf(rig, 'lsp', { operation: 'diagnostics', filePath: 'a.py' })).text).toContain('"absent"')
+  expect(written(rig, 'log')).toBe('')
+})
