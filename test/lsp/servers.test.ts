@@ -82,13 +82,20 @@ test("a project's own server runs only once the folder is trusted, and never und
   expect((await symbolsOf(rig, 'a.py')).text).toContain('under a sandbox')
 })
 
-test('a server that gives diagnostics only when asked is asked', async () => {
+test('the built binary checks each file of a patch, with a server that must be asked', async () => {
   const lsp = { servers: { ts: { command: [installed('tsc'), '--lsp', '--stdio'], extensions: ['.ts'] } } }
-  const rig = await startRig({
-    config: { lsp },
-    files: { 'tsconfig.json': '{}', 'a.ts': 'export const n: number = "x"\n' },
+  const added = (name) => `*** Add File: ${name}\n+export const n: number = "x"\n`
+  const replies = [
+    calling('lsp', { operation: 'diagnostics', filePath: 'ok.ts' }),
+    calling('apply_patch', { patchText: `*** Begin Patch\n${added('a.ts')}${added('b.ts')}*** End Patch` }),
+  ]
+  const { workspace, model } = await startRig({
+    config: { lsp, permission: 'allow', model: 'mock/gpt-5', provider: { mock: { models: { 'gpt-5': {} } } } },
+    files: { 'tsconfig.json': '{}', 'ok.ts': 'export {}\n' },
+    replies,
   })
-  expect((await resultOf(rig, 'lsp', { operation: 'diagnostics', filePath: 'a.ts' })).text).toMatch(/^a\.ts:1:14 error/)
+  expect((await workspace.tiller(['run', 'go'])).exitCode).toBe(0)
+  expect(model.requests[2].messages.at(-1).text).toMatch(/a\.ts:1:14 error.*\nb\.ts:1:14 error/)
 })
 
 test("pyright on PATH serves an untrusted folder, and runs none of the project's Python", async () => {
