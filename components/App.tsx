@@ -6,12 +6,14 @@ import { Controls } from './Controls.tsx'
 import { Notices } from './Notices.tsx'
 import { PendingSteers } from './PendingSteers.tsx'
 import { type KeyedTui, TuiContext, useTui, useUi } from './panes/context.ts'
-import { QueueSidebar } from './QueueSidebar.tsx'
+import { QueueSidebar, QueueSummary } from './QueueSidebar.tsx'
 import { StatusLine } from './StatusLine.tsx'
 import { Transcript } from './transcript/Transcript.tsx'
 
 /** On a narrower terminal the sidebar goes above the composer. */
 const BESIDE_FROM_COLUMNS = 76
+/** On a shorter one, a question leaves the queue a single line. */
+const SIDEBAR_WITH_QUESTION_FROM_ROWS = 36
 
 const clamp = (value: number, least: number, most: number): number => Math.max(least, Math.min(most, Math.floor(value)))
 
@@ -28,7 +30,8 @@ function Screen(): ReactNode {
 
   const height = Math.max(1, rows - 1)
   const width = Math.max(10, columns - 2)
-  const hasSidebar = queued && !covered && !closed && !(asking && rows < 36)
+  const hasQueue = queued && !covered && !closed
+  const hasSidebar = hasQueue && !(asking && rows < SIDEBAR_WITH_QUESTION_FROM_ROWS)
   const beside = hasSidebar && columns >= BESIDE_FROM_COLUMNS
   const sidebarWidth = beside ? clamp(columns * 0.35, 36, 56) : 0
   const tailWidth = columns - sidebarWidth
@@ -62,6 +65,7 @@ function Screen(): ReactNode {
           <Box flexDirection="column" paddingX={1}>
             {!covered && <PendingSteers width={width} />}
             {hasSidebar && !beside && <QueueSidebar width={width} rows={clamp(height / 3, 4, 8)} />}
+            {hasQueue && !hasSidebar && <QueueSummary width={width} />}
             <Notices width={width} />
           </Box>
           <Controls width={width + 2} height={height} />

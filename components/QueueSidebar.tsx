@@ -1,6 +1,6 @@
 import { Box } from 'ink'
 import type { ReactNode } from 'react'
-import { groupRows, inScreenOrder, promotableCount } from '../src/store/queue-rows.ts'
+import { groupRows, inScreenOrder, promotableCount, rowTitle } from '../src/store/queue-rows.ts'
 import { selectedIndex } from '../src/store/queue-view.ts'
 import { useSession, useTui, useUi } from './panes/context.ts'
 import { hintLines } from './panes/lines.ts'
@@ -8,6 +8,8 @@ import type { Size } from './panes/Panel.tsx'
 import { scrolledLines, summaryLines, waitingSections } from './panes/queue-lines.ts'
 import { Rows } from './panes/Rows.tsx'
 import { rowHints } from './QueueDialog.tsx'
+import { truncate } from './text/wrap.ts'
+import { paint } from './theme.ts'
 
 export function QueueSidebar({ width: outerWidth, rows }: Size): ReactNode {
   const { keymap } = useTui()
@@ -47,4 +49,12 @@ export function QueueSidebar({ width: outerWidth, rows }: Size): ReactNode {
       <Rows lines={[...lines, ...hints]} />
     </Box>
   )
+}
+
+/** The queue in one line, with its newest row. */
+export function QueueSummary({ width }: { width: number }): ReactNode {
+  const { state } = useSession()
+  const newest = state.inputs.get(state.queue.at(-1) ?? '')
+  const line = `${paint.strong(`Queue · ${state.queue.length}`)}${paint.muted(' · last:')} ${newest ? rowTitle(newest) : ''}`
+  return <Rows lines={[truncate(line, width)]} />
 }

@@ -35,7 +35,7 @@ export function StatusLine({ width }: { width: number }): ReactNode {
   const connected = useStore(view, (current) => current.connected)
   const model = useUi((ui) => ui.model)
   const subagent = useUi((ui) => ui.subagent)
-  const covered = useUi((ui) => ui.overlay !== undefined || ui.prompt?.question.type === 'local')
+  const covered = useUi((ui) => ui.overlay !== undefined || ui.prompt !== undefined)
   const planning = state.selection.mode === 'plan'
 
   const busy: Hint[] = [

@@ -38,9 +38,14 @@ export function questionHints(keymap: Keymap, { question, field, focused, armed 
     ]
   }
   const stop: Hint = question.type !== 'local' && [label('session_interrupt'), 'stop the turn']
+  if (!active && question.type === 'local') return [['tab', 'answer']]
   if (!active) {
-    const steer: Hint = question.type !== 'local' && [label('input_submit_steer'), 'steer with the draft instead']
-    return [['tab', 'answer'], steer, stop]
+    return [
+      ['tab', 'answer'],
+      [label('input_submit'), 'queue the draft'],
+      [label('input_submit_steer'), 'steer with it'],
+      stop,
+    ]
   }
   return [
     [arrows(keymap), 'select'],

@@ -1,6 +1,6 @@
 import { ago, elapsed } from './durations.ts'
 import { openPicker } from './picker.ts'
-import { resumableSessions, switchSession } from './sessions.ts'
+import { switchSession } from './sessions.ts'
 import { say, sessionOf, type Tui } from './tui.ts'
 
 async function select(tui: Tui, choice: { model?: string; variant?: string | null }): Promise<void> {
@@ -43,8 +43,8 @@ export function pickSession(tui: Tui, query: string): Promise<void> {
     { title: 'Resume a session', query, empty: 'This project has no other session.' },
     async () => {
       const current = await sessionOf(tui)
-      return (await resumableSessions(tui))
-        .filter(({ id }) => id !== current)
+      return (await tui.runtime.send('session.list', {}))
+        .filter(({ id, parentID }) => id !== current && !parentID)
         .map(({ id, title, time, forkedFrom }) => ({
           label: title,
           detail: `${forkedFrom ? 'fork · ' : ''}${ago(time.updated)}`,

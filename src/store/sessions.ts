@@ -1,33 +1,10 @@
 import { oneLine } from '../common/text.ts'
-import { codeOf, messageOf, TillerError } from '../protocol/errors.ts'
-import type { SessionInfo } from '../protocol/state.ts'
+import { codeOf, messageOf } from '../protocol/errors.ts'
 import { say, sessionOf, type Tui } from './tui.ts'
 
-export interface SessionChoice {
-  continue?: boolean
-  session?: string
-  model?: string
-  variant?: string
-}
-
-export const resumableSessions = async ({ runtime }: Tui): Promise<SessionInfo[]> =>
-  (await runtime.send('session.list', {})).filter(({ parentID }) => !parentID)
-
-async function chooseSession(tui: Tui, choice: SessionChoice): Promise<string> {
-  if (choice.session) return choice.session
-  if (!choice.continue) return (await tui.runtime.send('session.create', { lazy: true })).id
-  const [latest] = await resumableSessions(tui)
-  if (!latest) throw new TillerError('not_found', 'This project has no session to continue. Start one with `tiller`.')
-  return latest.id
-}
-
-export async function openFirstSession(tui: Tui, choice: SessionChoice): Promise<void> {
-  const sessionID = await chooseSession(tui, choice)
-  const { model, variant } = choice
+export async function showSession(tui: Tui, sessionID: string): Promise<void> {
   await tui.view.open(sessionID)
-  // A flag on the command line goes over what a resumed session had chosen.
-  if (model || variant) await tui.runtime.send('session.select', { sessionID, model, variant })
-  tui.ui.setState({ sessionID })
+  tui.ui.setState({ sessionID, subagent: undefined })
 }
 
 /** What is typed during the switch waits for it, and so goes to the new session. */
@@ -36,8 +13,7 @@ export function switchSession(tui: Tui, sessionID: string): Promise<void> {
     const previous = await sessionOf(tui)
     if (previous === sessionID) return
     const { title } = tui.view.getState().state.info
-    await tui.view.open(sessionID)
-    tui.ui.setState({ sessionID, subagent: undefined })
+    await showSession(tui, sessionID)
     const released = await tui.runtime.send('session.release', { sessionID: previous })
     if (!released) say(tui, `"${oneLine(title, 40)}" goes on working. /resume returns to it.`)
   })

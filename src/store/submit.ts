@@ -1,7 +1,7 @@
 import type { Delivery } from '../protocol/inbox.ts'
 import { localCommand } from './commands.ts'
 import type { Draft } from './composer/attachments.ts'
-import { parseLine } from './parse-line.ts'
+import { type Line, parseLine } from './parse-line.ts'
 import { promote, resumeQueue } from './queue-actions.ts'
 import type { Tui } from './tui.ts'
 
@@ -16,7 +16,7 @@ function submitNothing(tui: Tui, delivery: Delivery | undefined): Promise<void> 
 export function sendLine(tui: Tui, draft: Draft, delivery?: Delivery): unknown {
   const { ui, composer, outbox, settings } = tui
   const { subagent } = ui.getState()
-  const line = parseLine(draft.text)
+  const line: Line = draft.isMessage ? { kind: 'message', text: draft.text } : parseLine(draft.text)
   if (line.kind !== 'command') return outbox.submit({ draft, line, delivery, subagent })
   if (line.name === 'steer' && line.argument) {
     const message = { kind: 'message' as const, text: line.argument }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { startTerminal } from '../support/terminal.ts'
 import { lastText, sentText, startBusyTui, startTui } from '../support/tui.ts'
-import { createWorkspace } from '../support/workspace.ts'
+import { CLI, createWorkspace } from '../support/workspace.ts'
 
 test('without a terminal, one message names the headless command', async () => {
   const { exitCode, stdout, stderr } = await createWorkspace().tiller([])
@@ -95,4 +95,27 @@ test('/copy hands the last answer to the terminal, and /help shows the real keys
   terminal.send('/help ')
   await terminal.waitFor(/f2 +Open the queue/)
   expect(terminal.scrollback()).toContain('/compact')
+})
+
+test('a message that the disk does not take stays in the composer, with the reason', async () => {
+  const command = ['bash', '-c', 'ulimit -f 0; exec "$0" "$1"', process.execPath, CLI]
+  const { terminal, model } = await startTui([], { command })
+  terminal.send('precious words')
+  expect(await terminal.waitFor('Not sent: ')).toContain('│ > precious words')
+  expect(model.requests).toHaveLength(0)
+})
+
+test('a retry counts down', async () => {
+  const { terminal } = await startTui([{ status: 429, headers: { 'retry-after': '20' } }])
+  terminal.send('go')
+  const [first] = /Retrying in \d+s/.exec(await terminal.waitFor('Retrying in'))
+  await terminal.waitFor((screen) => screen.includes('Retrying in') && !screen.includes(first))
+})
+
+test('--port serves the session that is on screen', async () => {
+  const { terminal } = await startTui(['Seen here.'], { args: ['--port', '0', 'hello'] })
+  const screen = await terminal.waitFor('Seen here.')
+  const [, url, password] = /listening on (\S+)\s+password: (\S+)/.exec(screen)
+  const response = await fetch(`${url}/session`, { headers: { authorization: `Basic ${btoa(`tiller:${password}`)}` } })
+  expect(await response.json()).toMatchObject([{ title: 'hello' }])
 })

@@ -64,3 +64,16 @@ test('a project with powerful settings is asked about once', async () => {
   await first.waitFor(/special$/)
   expect(await startTerminal(workspace).waitFor(/special$/)).not.toContain('Trust')
 })
+
+test('a choice takes several options, and an answer of your own', async () => {
+  const options = [{ label: 'Red' }, { label: 'Green', description: 'calmer' }]
+  const ask = { calls: [{ tool: 'question', input: { question: 'Which colours?', options, multiple: true } }] }
+  const { terminal, model } = await startTui([ask])
+  terminal.send('go')
+  await terminal.waitFor('enter confirm')
+  terminal.press('down', 'space')
+  await terminal.waitFor('[x] Green · calmer')
+  terminal.press('down', 'enter')
+  terminal.send('teal')
+  expect((await model.request(1)).messages.at(-1).text).toMatch(/Green.*teal/s)
+})

@@ -2,6 +2,7 @@ import { type Instance, render, useApp } from 'ink'
 import type { ReactNode } from 'react'
 import { App } from '../../../components/App.tsx'
 import type { KeyedTui } from '../../../components/panes/context.ts'
+import { frameStream } from '../../../components/transcript/frame-stream.ts'
 
 export interface Mounted extends Pick<Instance, 'waitUntilExit' | 'waitUntilRenderFlush' | 'unmount'> {
   /** Takes the live area off the screen while `work` runs. */
@@ -15,6 +16,7 @@ export function mount(tui: KeyedTui): Mounted {
     return <App tui={tui} />
   }
   const { waitUntilExit, waitUntilRenderFlush, unmount } = render(<Root />, {
+    stdout: frameStream(process.stdout),
     // Ink would otherwise draw nothing wherever CI is set.
     interactive: true,
     exitOnCtrlC: false,

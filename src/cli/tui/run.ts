@@ -14,10 +14,12 @@ import { lazyRuntime } from '../../store/lazy-runtime.ts'
 import { askLocally } from '../../store/questions.ts'
 import { stopEditing } from '../../store/queue-view.ts'
 import { createSessionView } from '../../store/session-view.ts'
-import { openFirstSession, type SessionChoice } from '../../store/sessions.ts'
+import { showSession } from '../../store/sessions.ts'
 import { sendLine } from '../../store/submit.ts'
 import { attempt, say, type Tui } from '../../store/tui.ts'
+import { chooseSession } from '../choose-session.ts'
 import { EXIT } from '../exit.ts'
+import type { SessionFlags } from '../flags.ts'
 import { openComposer } from '../terminal/open-composer.ts'
 import { openTerminal } from '../terminal/terminal.ts'
 import { copyToClipboard, notify } from './desktop.ts'
@@ -43,7 +45,7 @@ export interface TuiOptions {
   project: Project
   /** Called after the first frame. Keys are taken meanwhile, and messages wait for it. */
   connect(screen: Screen): Promise<Connection>
-  session?: SessionChoice
+  session?: SessionFlags
   prompt?: string
   /** With `--session ID` after it, this is shown on exit as the way back. */
   resumeCommand?: string
@@ -94,7 +96,7 @@ export async function runTui({ project, connect, session = {}, prompt, resumeCom
     await screen.waitUntilRenderFlush()
     connection = await connect({ print: (text) => tui.view.print({ text }), ask: (asked) => askLocally(tui, asked) })
     loaded.resolve(connection.runtime)
-    await openFirstSession(tui, session)
+    await showSession(tui, await chooseSession(connection.runtime, session))
     attempt(tui, () => refreshCommands(tui))
     attempt(tui, () => connection?.started?.(tui))
   }
