@@ -1,5 +1,34 @@
+import type { Project } from '../../protocol/project.ts'
 import type { TuiFlags } from '../flags.ts'
+import { openProject } from '../project.ts'
+import { type Connection, runTui, type Screen } from '../tui/run.ts'
+import { settleTrust } from '../tui/trust.ts'
 
-export async function startTui(_prompt: string, _flags: TuiFlags): Promise<void> {
-  throw new Error('The TUI is not available yet')
+async function embed(project: Project, { port, ...flags }: TuiFlags, screen: Screen): Promise<Connection> {
+  const { hostRuntime } = await import('../host.ts')
+  const runtime = hostRuntime(project, { attended: true })
+  const started = (): Promise<void> => runtime.wakeScheduled()
+  if (port === undefined) return { runtime, started, close: () => runtime.close() }
+
+  const { serveAlongside } = await import('../serving.ts')
+  const server = await serveAlongside(runtime, project, port, flags)
+  screen.print(`listening on ${server.url}${server.password ? `\npassword: ${server.password}` : ''}`)
+  return { runtime, started, close: () => runtime.close().finally(() => server.close()) }
 }
+
+export async function startTui(prompt: string, flags: TuiFlags): Promise<void> {
+  const project = await openProject(flags)
+  const code = await runTui({
+    project,
+    session: flags,
+    prompt,
+    resumeCommand: flags.dir ? `tiller --dir ${shellWord(flags.dir)}` : 'tiller',
+    async connect(screen) {
+      const trusted = await settleTrust(project, screen)
+      return embed(trusted ? await openProject(flags) : project, flags, screen)
+    },
+  })
+  process.exit(code)
+}
+
+const shellWord = (word: string): string => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)
