@@ -19,6 +19,7 @@ interface Goal {
   status: 'active' | 'met' | 'blocked' | 'spent'
   reason?: string
   startedAt: number
+  settledAt?: number
   /** The session's spending when the goal was set. */
   baseline: number
 }
@@ -28,6 +29,12 @@ const goalOf = ({ state }: Session): Goal | undefined => state.features.get(KEY)
 export function activeGoal(session: Session): Goal | undefined {
   const goal = goalOf(session)
   return goal?.status === 'active' ? goal : undefined
+}
+
+/** The goal that the running turn works for, also during its closing words once that is settled. */
+export function goalOfTurn(session: Session): Goal | undefined {
+  const goal = goalOf(session)
+  return (goal?.settledAt ?? Number.POSITIVE_INFINITY) >= (session.state.turn?.startedAt ?? 0) ? goal : undefined
 }
 
 const store = (session: Session, value: Goal | null): void =>
@@ -59,7 +66,7 @@ function describe(session: Session): string {
 }
 
 function settle(session: Session, goal: Goal, status: Goal['status'], reason?: string): void {
-  store(session, { ...goal, status, reason })
+  store(session, { ...goal, status, reason, settledAt: Date.now() })
   session.notice(status === 'met' ? 'info' : 'warning', describe(session))
 }
 
@@ -81,9 +88,7 @@ const goalTool = defineTool({
     if (action === 'set') {
       if (!objective) throw new Error('objective: needed to set a goal.')
       // Otherwise the model could renew its own budget for ever.
-      const earlier = goalOf(session)
-      if (goal || (earlier && earlier.startedAt >= (session.state.turn?.startedAt ?? 0)))
-        throw new Error(`Only the user can replace this goal. ${describe(session)}`)
+      if (goalOfTurn(session)) throw new Error(`Only the user can replace this goal. ${describe(session)}`)
       start(session, objective, tokenBudget)
     } else if (action !== 'status') {
       if (!goal) throw new Error('No goal is active.')

@@ -44,7 +44,7 @@ async function run(words: string[], flags: RunFlags): Promise<void> {
 
   const runtime = hostRuntime(project, { attended: false })
   const stop = (): void => void runtime.close()
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, stop)
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop)
   process.stdout.on('error', stop)
   try {
     const sessionID = await chooseSession(runtime, flags)

@@ -50,7 +50,7 @@ export class Contest {
   constructor(
     private readonly project: Project,
     private readonly worktrees: Worktrees,
-    private readonly verify: Verify,
+    private readonly verify: Verify | undefined,
     private readonly session: Session,
   ) {}
 
@@ -105,18 +105,18 @@ export class Contest {
       finished: outcome === 'completed',
       answer: error ?? text,
       passed: false,
-      checks: 'not checked',
+      checks: 'no checks ran',
       changes: '',
     }
     if (this.stopped) return unjudged
     try {
       // The patch is saved first, so that nothing the checks leave behind gets into it.
       const changes = await this.worktrees.savePatch(path, base, patchFile)
-      if (this.stopped) return { ...unjudged, changes }
+      if (this.stopped || !this.verify) return { ...unjudged, changes }
       const checks = this.verify(child.session)
       this.checks.push(checks)
       const verdict = await checks.done
-      return { ...unjudged, changes, passed: !verdict.outcome, checks: verdict.summary ?? 'no checks ran' }
+      return { ...unjudged, changes, passed: !verdict.outcome, checks: verdict.summary ?? unjudged.checks }
     } catch (failure) {
       return { ...unjudged, checks: messageOf(failure) }
     }

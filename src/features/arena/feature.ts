@@ -4,7 +4,6 @@ import { cutMiddle, oneLine } from '../../common/text.ts'
 import { ModelRef } from '../../protocol/config.ts'
 import { messageOf } from '../../protocol/errors.ts'
 import type { Command, Feature } from '../../protocol/feature.ts'
-import type { Access } from '../../protocol/permission.ts'
 import type { Project } from '../../protocol/project.ts'
 import type { Session } from '../../protocol/session.ts'
 import { defineTool, type ToolContext, type ToolResult } from '../../protocol/tool.ts'
@@ -15,11 +14,8 @@ import { Worktrees } from './worktrees.ts'
 const KEY = 'arena'
 const MAX_SHOWN_DIFF_CHARS = 100_000
 
-export interface Checks {
-  /** What running the checks needs permission for. */
-  access(session: Session): Access[] | Promise<Access[]>
-  start: Verify
-}
+/** The checks of the project as it is now. Every attempt is held to these same commands. */
+export type FindChecks = (session: Session) => { commands: string[]; verify?: Verify }
 
 const labelOf = ({ number, model }: Attempt): string => `Attempt ${number}${model ? ` (${model})` : ''}`
 
@@ -34,7 +30,7 @@ const ranking = (attempts: Attempt[]): string =>
     )
     .join('\n')
 
-export function arenaFeature(project: Project, checks: Checks): Feature {
+export function arenaFeature(project: Project, findChecks: FindChecks): Feature {
   const worktrees = new Worktrees(project)
   let cleanUp: Promise<void> | undefined
   const contests = new Set<Promise<unknown>>()
@@ -74,12 +70,14 @@ export function arenaFeature(project: Project, checks: Checks): Feature {
     }),
     lane: 'exclusive',
     offered: ({ parent }) => !parent,
-    access: async (_, { session }) => [{ kind: 'edit', path: '.' }, ...(await checks.access(session))],
+    access: () => [{ kind: 'edit', path: '.' }],
     async run(
       { prompt, models = [], attempts = Math.max(2, models.length) },
-      { session, partID, progress, supervise, ask },
+      { session, partID, progress, supervise, ask, authorize },
     ) {
-      const contest = new Contest(project, worktrees, checks.start, session)
+      const { commands, verify } = findChecks(session)
+      await authorize(commands.map((command) => ({ kind: 'bash', command })))
+      const contest = new Contest(project, worktrees, verify, session)
       const plan = { prompt, partID, models: Array.from({ length: attempts }, (_, at) => models[at % models.length]) }
       const done = contest
         .run(plan, (child) =>

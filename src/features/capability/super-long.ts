@@ -1,5 +1,5 @@
 import type { Feature } from '../../protocol/feature.ts'
-import { activeGoal } from '../goal.ts'
+import { goalOfTurn } from '../goal.ts'
 import { resolutionOf } from './resolution.ts'
 
 /** Lifts the step ceiling while a goal is active, until `hours` after that goal was set. */
@@ -7,7 +7,7 @@ export function superLong(hours = 8): Feature {
   return {
     name: 'super-long',
     planStep(plan, session) {
-      const goal = activeGoal(session)
+      const goal = goalOfTurn(session)
       if (!goal || Date.now() >= goal.startedAt + hours * 3_600_000) return
       plan.stepLimit = Number.POSITIVE_INFINITY
       resolutionOf(plan).superLongEnabled = true

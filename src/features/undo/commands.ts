@@ -1,4 +1,3 @@
-import { span } from '../../common/profiler.ts'
 import { cutMiddle, plural } from '../../common/text.ts'
 import type { Command, CommandContext } from '../../protocol/feature.ts'
 import type { Message, UserMessage } from '../../protocol/messages.ts'
@@ -33,9 +32,8 @@ export function undoCommands(
   snapshots: Snapshots | undefined,
   settled: (session: Session) => Promise<void> | undefined,
 ): Command[] {
-  async function changedBy(store: Snapshots, { before, after, only }: TurnSnapshots): Promise<string[]> {
-    const paths = await span('snapshot.patch', async () => store.changedPaths(before, after ?? (await store.take())))
-    return paths.filter((path) => only?.includes(path) ?? true)
+  async function changedBy(store: Snapshots, { before, paths }: TurnSnapshots): Promise<string[]> {
+    return paths ?? store.changedPaths(before, await store.take())
   }
 
   /** Returns the move that takes it back, or `cancelled`. */
@@ -112,6 +110,7 @@ export function undoCommands(
     immediate: true,
     async run(_, { session }) {
       if (!snapshots) return { text: 'Snapshots are off, so there is nothing to compare with.' }
+      await settled(session)
       const turns = session.state.messages.filter(startsTurn).flatMap((message) => recordedFor(session, message) ?? [])
       const paths = new Set<string>()
       for (const turn of turns) for (const path of await changedBy(snapshots, turn)) paths.add(path)

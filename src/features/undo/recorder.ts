@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
+import { realPath } from '../../common/paths.ts'
 import { span } from '../../common/profiler.ts'
 import { messageOf } from '../../protocol/errors.ts'
 import type { CallInfo } from '../../protocol/feature.ts'
@@ -16,8 +16,8 @@ export interface TurnSnapshots {
   before: string
   /** Absent when Tiller ended before it could take one. */
   after?: string
-  /** Present when the turn used only tools that name their file: any other change was then the user's. */
-  only?: string[]
+  /** The files that the turn changed; present with `after`. */
+  paths?: string[]
 }
 
 /** A fork's copy of the message has a new id, but the same input and time. */
@@ -28,6 +28,7 @@ export class TurnRecorder {
   private before?: Promise<string | undefined>
   private timer: NodeJS.Timeout
   private stored: Promise<void> = Promise.resolve()
+  /** Present while the turn has used only tools that name their file: any other change is then the user's. */
   private only?: string[] = []
   private wrote = false
   private dirty = false
@@ -51,13 +52,7 @@ export class TurnRecorder {
 
   afterWriter({ tool, input }: CallInfo, failed: boolean): void {
     if (!FILE_TOOLS.includes(tool)) this.only = undefined
-    else if (!failed)
-      this.only?.push(
-        relative(
-          this.snapshots.root,
-          realpathSync(resolve(this.session.directory, (input as { filePath: string }).filePath)),
-        ),
-      )
+    else if (!failed) this.only?.push(this.pathOf(input as { filePath: string }))
     // Taken now and not at the turn's end, so that what the user saves during the closing reply counts as theirs.
     this.timer = setTimeout(() => this.takeAfter(), HEAD_START_MS)
   }
@@ -80,6 +75,10 @@ export class TurnRecorder {
     await Promise.all([this.before, this.stored])
   }
 
+  private pathOf({ filePath }: { filePath: string }): string {
+    return relative(this.snapshots.root, realPath(resolve(this.session.directory, filePath)))
+  }
+
   private takeBefore(): Promise<string | undefined> {
     this.before ??= this.take()
     return this.before
@@ -91,7 +90,10 @@ export class TurnRecorder {
     this.stored = this.stored
       .then(async () => {
         const before = await this.before
-        if (before) this.store({ before, after: await this.take(), only: this.only && [...this.only] })
+        const after = before && (await this.take())
+        if (!before || !after) return
+        const changed = await span('snapshot.patch', () => this.snapshots.changedPaths(before, after))
+        this.store({ before, after, paths: changed.filter((path) => this.only?.includes(path) ?? true) })
       })
       .catch((error: unknown) => this.warn(error))
   }
