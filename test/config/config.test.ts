@@ -1,0 +1,86 @@
+import { expect, test } from 'vitest'
+import { createWorkspace } from '../support/workspace.ts'
+
+const json = JSON.stringify
+
+test('later sources go over earlier ones, key by key', async () => {
+  const workspace = createWorkspace({
+    config: { model: 'user/m', variant: 'low', maxSteps: 5, notifications: 'off' },
+    files: { 'tiller.jsonc': '// the project\n{ "model": "project/m", "variant": "high", "maxSteps": 6, }' },
+    env: { TILLER_CONFIG_CONTENT: json({ model: 'env/m', variant: 'max' }) },
+  })
+  expect((await workspace.project({ model: 'flag/m' })).config).toMatchObject({
+    model: 'flag/m',
+    variant: 'max',
+    maxSteps: 6,
+    notifications: 'off',
+  })
+})
+
+test('a file with a BOM, CRLF and blank lines reads as a clean one does', async () => {
+  const workspace = createWorkspace({ files: { 'tiller.json': '\ufeff\r\n{\r\n\r\n "model": "模型/é"\r\n}\r\n' } })
+  expect((await workspace.project()).config.model).toBe('模型/é')
+})
+
+test('variables are filled in as text, and an unset one leaves its key out', async () => {
+  const options = { apiKey: '{env:UNSET}', headers: { team: 'x-{env:TEAM}' } }
+  const workspace = createWorkspace({ config: { provider: { acme: { options } } }, env: { TEAM: '"$&' } })
+  expect((await workspace.project()).config.provider.acme.options).toEqual({ headers: { team: 'x-"$&' } })
+})
+
+test.each([
+  ['{ "model": }', /tiller\.json:1:12: not valid JSON \(value expected\)/],
+  ['{ "modle": "a/b" }', /tiller\.json: modle: unknown key/],
+  ['{ "steering": { "delivery": "soon" } }', /tiller\.json: steering\.delivery: .*"boundary"\|"now"/],
+  ['{ "hooks": [{ "event": "Never", "command": "x" }] }', /tiller\.json: hooks\.0\.event/],
+  ['[]', /tiller\.json: .*expected object/],
+  [Buffer.from('\ufeff{}', 'utf16le'), /tiller\.json: it is not UTF-8 text/],
+])('a broken file gets one message with file, key and cause: %s', async (content, message) => {
+  const { stderr, exitCode } = await createWorkspace({ files: { 'tiller.json': content } }).tiller(['run', 'hi'])
+  expect(stderr).toMatch(message)
+  expect(stderr.split('\n')).toHaveLength(1)
+  expect(exitCode).toBe(2)
+})
+
+test('settings that run code, redirect a key or widen permissions wait until the folder is trusted', async () => {
+  const settings = {
+    model: 'acme/{env:SECRET}',
+    maxSteps: 9,
+    sandbox: 'full-access',
+    hooks: [{ event: 'Stop', command: 'x' }],
+    provider: { acme: { options: { baseURL: 'http://127.0.0.1:1', toolProfile: 'core' } } },
+    permission: { bash: { '*': 'allow', 'rm *': 'deny' } },
+  }
+  const mcp = { mcpServers: { docs: { command: 'docs', args: ['${LEVEL:-1}'] } } }
+  const workspace = createWorkspace({
+    files: { 'tiller.json': json(settings), '.mcp.json': json(mcp) },
+    env: { SECRET: 's' },
+  })
+
+  const before = await workspace.project()
+  expect(before.config).toEqual({
+    maxSteps: 9,
+    hooks: [],
+    mcp: {},
+    provider: { acme: { options: { toolProfile: 'core' } } },
+    permission: { bash: { 'rm *': 'deny' } },
+  })
+  expect(before.withheld).toHaveLength(6)
+
+  expect((await workspace.tiller(['trust'])).stdout).toContain('tiller.json: hooks')
+  expect((await workspace.project()).config).toMatchObject({
+    ...settings,
+    model: 'acme/s',
+    mcp: { docs: { type: 'local', command: ['docs', '1'] } },
+  })
+  await workspace.tiller(['trust', '--revoke'])
+  expect((await workspace.project()).trusted).toBe(false)
+})
+
+test("a project's finer rules add to the user's, and never erase them", async () => {
+  const workspace = createWorkspace({
+    config: { permission: { bash: 'deny' } },
+    files: { 'tiller.json': json({ permission: { bash: { 'rm *': 'deny' } } }) },
+  })
+  expect((await workspace.project()).config.permission).toEqual({ bash: { '*': 'deny', 'rm *': 'deny' } })
+})

@@ -1,0 +1,90 @@
+import { existsSync, readFileSync, statSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { startRig } from '../support/rig.ts'
+import { call, heldReply, saidIn } from '../support/script.ts'
+
+const shell = (command) => call('bash', { command })
+const start = (replies, options = {}) =>
+  startRig({ replies, config: { permission: 'allow' }, modelOptions: { allowPrefixChange: true }, ...options })
+
+async function answer(rig, command, choice) {
+  await rig.prompt(command, { kind: 'command' })
+  const question = await rig.question()
+  await rig.runtime.send('question.reply', { id: question.id, answers: [choice] })
+  await rig.idle()
+  return question
+}
+
+test('undo takes back files that a command changed and the conversation, in a folder that is no repository, and redo returns both', async () => {
+  const files = { 'kept.txt': 'one\r\n', 'gone.txt': 'two', '.gitattributes': '* text=auto eol=lf' }
+  const rig = await start(
+    [shell('echo changed > kept.txt; chmod +x kept.txt; rm gone.txt; mkdir -p a/b; echo new > "a/b/né w*.txt"')],
+    { files },
+  )
+  await rig.ask('Change things')
+  expect((await rig.send('command.run', { text: '/diff' })).text).toMatch(/\+new.*-two.*\+changed/s)
+
+  expect(await rig.command('/undo')).toMatchObject({ draft: 'Change things', text: expect.stringContaining('3 files') })
+  expect([rig.workspace.read('kept.txt'), rig.workspace.read('gone.txt')]).toEqual(['one\r\n', 'two'])
+  expect(statSync(rig.workspace.path('kept.txt')).mode & 0o100).toBe(0)
+  expect(existsSync(rig.workspace.path('a'))).toBe(false)
+  expect(rig.state.messages).toEqual([])
+
+  const again = await rig.restart()
+  await again.command('/redo')
+  expect(rig.workspace.read('a/b/né w*.txt')).toBe('new\n')
+  expect(existsSync(rig.workspace.path('gone.txt'))).toBe(false)
+  await again.ask('Next')
+  expect(saidIn(rig.model.requests.at(-1))).toContain('Change things')
+})
+
+test("the user's index and history are never touched, and a new prompt ends the chance to redo", async () => {
+  const rig = await start([shell('echo b > a.txt')], { git: true, files: { 'a.txt': 'a' } })
+  const repository = () => [
+    readFileSync(rig.workspace.path('.git/index')),
+    rig.workspace.git('count-objects'),
+    rig.workspace.git('for-each-ref'),
+  ]
+  const before = repository()
+  await rig.ask('Mistake')
+  await rig.command('/undo')
+  await rig.ask('Better')
+  expect(repository()).toEqual(before)
+  expect(saidIn(rig.model.requests.at(-1))).toBe('Better')
+  expect((await rig.command('/redo')).text).toBe('There is nothing to redo.')
+})
+
+test.each([
+  ['Cancel', 'mine', 'agent\n'],
+  ['Keep my changes', 'mine', 'b'],
+  ['Overwrite them', 'a', 'b'],
+])('a later change by the user is asked about: %s', async (choice, a, b) => {
+  const rig = await start([shell('echo agent | tee a.txt > b.txt')], { files: { 'a.txt': 'a', 'b.txt': 'b' } })
+  await rig.ask('Go')
+  await rig.until(() => [...rig.state.features.values()].some((value) => value.after))
+  rig.workspace.write('a.txt', 'mine')
+  expect((await answer(rig, '/undo', choice)).question).toMatch(/^a\.txt changed/)
+  expect([rig.workspace.read('a.txt'), rig.workspace.read('b.txt')]).toEqual([a, b])
+})
+
+test('a file that the user saves during the turn is left alone', async () => {
+  const reply = heldReply()
+  const rig = await start([call('write', { filePath: 'new.txt', content: 'x' }), reply], {
+    files: { 'mine.txt': 'old' },
+  })
+  await rig.prompt('Go')
+  await rig.model.request(1)
+  rig.workspace.write('mine.txt', 'saved meanwhile')
+  reply.open()
+  await rig.idle()
+  await rig.command('/undo')
+  expect(rig.workspace.read('mine.txt')).toBe('saved meanwhile')
+  expect(existsSync(rig.workspace.path('new.txt'))).toBe(false)
+})
+
+test('a file that the turn only stopped ignoring is not deleted', async () => {
+  const rig = await start([shell('echo > .gitignore')], { files: { '.gitignore': 'precious\n', precious: 'keep me' } })
+  await rig.ask('Go')
+  await rig.command('/undo')
+  expect([rig.workspace.read('precious'), rig.workspace.read('.gitignore')]).toEqual(['keep me', 'precious\n'])
+})

@@ -1,0 +1,29 @@
+import { readFileSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import * as z from 'zod'
+import { documentsIn } from '../../src/storage/document.ts'
+import { createWorkspace } from '../support/workspace.ts'
+
+function numbers() {
+  const { base } = createWorkspace()
+  return { path: join(base, 'numbers.json'), open: () => documentsIn(base)('numbers', z.array(z.number()), []) }
+}
+
+test('updates through separate handles are all kept, in a private, versioned file', async () => {
+  const { path, open } = numbers()
+  await Promise.all([1, 2, 3, 4, 5].map((number) => open().update((list) => list.push(number))))
+  expect((await open().read()).sort()).toEqual([1, 2, 3, 4, 5])
+  expect(JSON.parse(readFileSync(path, 'utf8')).version).toBe(1)
+  expect(statSync(path).mode & 0o777).toBe(0o600)
+})
+
+test.each([
+  ['a newer format', '{"version":2,"data":{}}', /format version 2/],
+  ['damage', '{"version":1,"data":[sk-secret', /not valid JSON\. Repair/],
+])('a document with %s is refused untouched', async (_, content, message) => {
+  const { path, open } = numbers()
+  writeFileSync(path, content)
+  await expect(open().update((list) => list.push(1))).rejects.toThrow(message)
+  expect(readFileSync(path, 'utf8')).toBe(content)
+})
