@@ -34,6 +34,8 @@ function Screen(): ReactNode {
   const hasSidebar = hasQueue && !(asking && rows < SIDEBAR_WITH_QUESTION_FROM_ROWS)
   const beside = hasSidebar && columns >= BESIDE_FROM_COLUMNS
   const sidebarWidth = beside ? clamp(columns * 0.35, 36, 56) : 0
+  // With the composer it takes half the screen: a terminal that narrows wraps each row, and what scrolls off stays.
+  const sidebarRows = clamp(rows / 2 - 5, 4, 14)
   const tailWidth = columns - sidebarWidth
   return (
     <Box flexDirection="column" width={columns} maxHeight={height} justifyContent="flex-end" overflowY="hidden">
@@ -55,7 +57,7 @@ function Screen(): ReactNode {
           </Box>
           {beside && (
             <Box marginTop={1}>
-              <QueueSidebar width={sidebarWidth - 1} rows={clamp(height - 12, 5, 14)} />
+              <QueueSidebar width={sidebarWidth - 1} rows={sidebarRows} />
             </Box>
           )}
         </Box>
@@ -64,7 +66,7 @@ function Screen(): ReactNode {
         <Box flexDirection="column" flexShrink={0}>
           <Box flexDirection="column" paddingX={1}>
             {!covered && <PendingSteers width={width} />}
-            {hasSidebar && !beside && <QueueSidebar width={width} rows={clamp(height / 3, 4, 8)} />}
+            {hasSidebar && !beside && <QueueSidebar width={width} rows={Math.min(sidebarRows, 8)} />}
             {hasQueue && !hasSidebar && <QueueSummary width={width} />}
             <Notices width={width} />
           </Box>
