@@ -1,15 +1,14 @@
-import { setImmediate } from 'node:timers/promises'
 import { printable } from '../../common/text.ts'
 import type { CommandInfo } from '../../protocol/feature.ts'
 import type { OpenDocument } from '../../protocol/project.ts'
 import { type Draft, draftOf, type LocalFile, type LocalFiles } from './attachments.ts'
+import { Autosave } from './autosave.ts'
 import { bufferOf, edit, insert, replace } from './buffer.ts'
 import { Editor } from './editor.ts'
 import { FileSearch } from './file-search.ts'
 import { type Folded, join, unfold } from './folds.ts'
 import { History } from './history.ts'
 import { Menus } from './menus.ts'
-import { SavedDraft } from './saved-draft.ts'
 
 export interface ComposerDeps {
   projectDocument: OpenDocument
@@ -29,27 +28,23 @@ export class Composer {
   private readonly editor: Editor
   private readonly history: History
   private readonly menus: Menus
-  private readonly saved: SavedDraft
+  private readonly autosave: Autosave
   private readonly unsent = new Map<Draft, Folded>()
-  private writes: Promise<void> = Promise.resolve()
 
   constructor(private readonly deps: ComposerDeps) {
     this.editor = new Editor(deps.files)
     this.store = this.editor.store
     this.history = new History(deps.projectDocument)
     this.menus = new Menus(this.editor, new FileSearch(deps.listFiles), this.history)
-    this.saved = new SavedDraft(
-      deps.projectDocument,
-      () => [...this.unsent.values(), this.history.setAside ?? this.editor.content].reduce(join),
-      (write) => this.inBackground('Cannot save the draft', write),
+    this.autosave = new Autosave(deps.projectDocument, this.editor, this.history, () =>
+      [...this.unsent.values(), this.history.setAside ?? this.editor.content].reduce(join),
     )
-    this.store.subscribe((now, before) => now.buffer.text !== before.buffer.text && this.saved.saveSoon())
-    this.inBackground('Cannot recover the draft', () => this.saved.recover((content) => this.prepend(content)))
-    this.inBackground('Cannot read the history', () => this.history.load())
+    this.autosave.load((content) => this.prepend(content))
   }
 
+  /** A search of the history counts as typing. */
   isEmpty(): boolean {
-    return this.editor.buffer.text === ''
+    return this.editor.buffer.text === '' && this.menus.menu?.kind !== 'history'
   }
 
   hasMenu(): boolean {
@@ -108,7 +103,7 @@ export class Composer {
   /** The runtime has stored a draft from `take`. */
   sent(draft: Draft): void {
     this.unsent.delete(draft)
-    this.saved.save()
+    this.autosave.saveDraft()
   }
 
   /** Puts a draft from `take`, or any other text, back in front of what has been typed since. */
@@ -120,15 +115,14 @@ export class Composer {
   /** Moves the draft into the history. */
   clear(): void {
     this.leaveHistory()
-    this.remember(this.editor.content)
+    this.history.add(this.editor.content)
     this.menus.close()
     this.editor.reset()
   }
 
   /** Resolves once the draft and the history are on disk. */
-  async flush(): Promise<void> {
-    this.saved.save()
-    await this.writes
+  flush(): Promise<void> {
+    return this.autosave.flush()
   }
 
   private applyEdit(action: string): void {
@@ -155,11 +149,7 @@ export class Composer {
   /** A recalled message has become the draft, so the draft that it displaced is kept in the history. */
   private leaveHistory(): void {
     const displaced = this.history.stopBrowsing()
-    if (displaced) this.remember(displaced)
-  }
-
-  private remember(content: Folded): void {
-    if (content.text.trim()) this.inBackground('Cannot save the history', this.history.add(content))
+    if (displaced) this.history.add(displaced)
   }
 
   private prepend(content: Folded): void {
@@ -187,14 +177,6 @@ export class Composer {
     } catch (error) {
       this.editor.report('Nothing attached', error)
     }
-  }
-
-  /** In order, and after the key or the steer that caused it has been dealt with. */
-  private inBackground(failure: string, work: () => Promise<void>): void {
-    this.writes = this.writes
-      .then(() => setImmediate())
-      .then(work)
-      .catch((error: unknown) => this.editor.report(failure, error))
   }
 }
 

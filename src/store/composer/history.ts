@@ -32,6 +32,7 @@ const redacted = ({ text, folds }: Folded): Folded => ({
 export class History {
   private readonly document: Document<{ entries: Folded[] }>
   private entries: Folded[] = []
+  private readonly unsaved: Folded[] = []
   private browsing: { index: number; draft: Folded } | undefined
 
   constructor(open: OpenDocument) {
@@ -43,13 +44,18 @@ export class History {
     this.entries = this.entries.reduceRight(withEntry, stored.entries)
   }
 
-  /** The entry can be recalled at once; the result writes it. */
-  add(entry: Folded): () => Promise<void> {
+  add(entry: Folded): void {
+    if (!entry.text.trim()) return
     this.entries = withEntry(this.entries, entry)
-    return () =>
-      this.document.update((data) => {
-        data.entries = withEntry(data.entries, redacted(entry))
-      })
+    this.unsaved.push(entry)
+  }
+
+  async save(): Promise<void> {
+    const added = this.unsaved.splice(0).map(redacted)
+    if (added.length === 0) return
+    await this.document.update((data) => {
+      data.entries = added.reduce(withEntry, data.entries)
+    })
   }
 
   /** The draft that was put aside to look at an earlier message. */

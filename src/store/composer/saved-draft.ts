@@ -4,8 +4,6 @@ import { codeOf } from '../../protocol/errors.ts'
 import type { Document, OpenDocument } from '../../protocol/project.ts'
 import { Folded } from './folds.ts'
 
-const SAVE_DELAY_MS = 300
-
 const Drafts = z.object({ drafts: z.array(z.object({ id: z.string(), pid: z.int().positive(), content: Folded })) })
 type Drafts = z.infer<typeof Drafts>
 
@@ -22,44 +20,27 @@ export class SavedDraft {
   private readonly id = `${process.pid}-${Date.now()}`
   private adopted: string | undefined
   private isStored = false
-  private timer: NodeJS.Timeout | undefined
 
-  constructor(
-    open: OpenDocument,
-    private readonly current: () => Folded,
-    private readonly inBackground: (work: () => Promise<void>) => void,
-  ) {
+  constructor(open: OpenDocument) {
     this.document = open('drafts', Drafts, { drafts: [] })
   }
 
-  /** Hands the latest orphaned draft to `adopt`. The next save removes the orphan, in the write that replaces it. */
-  async recover(adopt: (content: Folded) => void): Promise<void> {
+  /** The latest orphaned draft. The next save removes it, in the write that replaces it. */
+  async recover(): Promise<Folded | undefined> {
     const { drafts } = await this.document.read()
-    const orphan = drafts.findLast(({ id, pid }) => id !== this.id && !isAnotherLiveProcess(pid))
-    if (!orphan) return
-    this.adopted = orphan.id
-    this.isStored = true
-    adopt(orphan.content)
-    this.save()
+    const orphan = drafts.findLast(({ pid }) => !isAnotherLiveProcess(pid))
+    this.adopted = orphan?.id
+    this.isStored = orphan !== undefined
+    return orphan?.content
   }
 
-  saveSoon(): void {
-    this.timer ??= setTimeout(() => this.save(), SAVE_DELAY_MS).unref()
-  }
-
-  save(): void {
-    clearTimeout(this.timer)
-    this.timer = undefined
+  async save(content: Folded): Promise<void> {
     const { id, adopted } = this
-    const content = this.current()
-    const wasStored = this.isStored
-    this.isStored = content.text.trim() !== ''
-    if (!wasStored && !this.isStored) return
-    const own = this.isStored ? [{ id, pid: process.pid, content }] : []
-    this.inBackground(() =>
-      this.document.update((data) => {
-        data.drafts = [...data.drafts.filter((draft) => draft.id !== id && draft.id !== adopted), ...own]
-      }),
-    )
+    const own = content.text.trim() ? [{ id, pid: process.pid, content }] : []
+    if (!this.isStored && own.length === 0) return
+    await this.document.update((data) => {
+      data.drafts = [...data.drafts.filter((draft) => draft.id !== id && draft.id !== adopted), ...own]
+    })
+    this.isStored = own.length > 0
   }
 }

@@ -80,6 +80,14 @@ test('the history of two composers is there for the next, searchable inside past
   expect(composer.take().text).toBe(lines('Needle'))
 })
 
+test('a search counts as typing, and clearing ends it', async () => {
+  const { composer, press } = await startComposer()
+  press('ctrl+r')
+  expect(composer.isEmpty()).toBe(false)
+  composer.clear()
+  expect([composer.isEmpty(), composer.hasMenu()]).toEqual([true, false])
+})
+
 test('a draft is saved until the runtime has it', async () => {
   const { composer, workspace, type } = await startComposer()
   type('on its way')
