@@ -25,12 +25,12 @@ export class Autosave {
     })
   }
 
-  load(recover: (content: Folded) => void): void {
+  load(onDraft: (content: Folded) => void, onHistory: () => void): void {
     this.enqueue('Cannot recover the draft', async () => {
       const content = await this.draft.recover()
-      if (content) recover(content)
+      if (content) onDraft(content)
     })
-    this.enqueue('Cannot read the history', () => this.history.load())
+    this.enqueue('Cannot read the history', () => this.history.load().then(onHistory))
   }
 
   saveDraft(): void {

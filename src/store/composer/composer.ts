@@ -39,7 +39,10 @@ export class Composer {
     this.autosave = new Autosave(deps.projectDocument, this.editor, this.history, () =>
       [...this.unsent.values(), this.history.setAside ?? this.editor.content].reduce(join),
     )
-    this.autosave.load((content) => this.prepend(content))
+    this.autosave.load(
+      (content) => this.prepend(content),
+      () => this.menus.refresh(),
+    )
   }
 
   /** A search of the history counts as typing. */
@@ -53,7 +56,7 @@ export class Composer {
 
   setCommands(commands: CommandInfo[]): void {
     this.menus.commands = commands
-    if (this.menus.menu?.kind === 'command') this.menus.follow()
+    this.menus.refresh()
   }
 
   type(text: string): void {

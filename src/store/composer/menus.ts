@@ -42,6 +42,12 @@ export class Menus {
     else this.close()
   }
 
+  /** For when the commands or the history arrive after the menu has opened. */
+  refresh(): void {
+    if (this.menu?.kind === 'history') this.searchHistory(this.menu.query)
+    else if (this.menu?.kind === 'command') this.follow()
+  }
+
   searchHistory(query: string): void {
     this.awaited = undefined
     const found = this.history.search(query).slice(0, MAX_HISTORY_ITEMS)

@@ -2,6 +2,7 @@ import fc from 'fast-check'
 import stringWidth from 'string-width'
 import { expect, test } from 'vitest'
 import { bufferOf, edit, insert } from '../../../src/store/composer/buffer.ts'
+import { graphemesOf } from '../../../src/store/composer/graphemes.ts'
 import { rowsAround, viewport } from '../../../src/store/composer/layout.ts'
 
 /** `|` marks the cursor. */
@@ -46,6 +47,17 @@ test('inserted text cannot carry commands for the terminal', () => {
 const texts = fc
   .array(fc.constantFrom('a', 'word', ' ', '\n', '\t', '한', '👍🏽', 'e\u0301'), { size: 'medium' })
   .map((pieces) => pieces.join(''))
+
+test('graphemes are those of the standard segmenter', () => {
+  const unit = fc.constantFrom(...'a1 \n©é한か漢я👍🏽🇰🇷กำ\u0301\u0483\u0600\u11a8\u200d\u20e3\u3099\ufe0f')
+  const segmenter = new Intl.Segmenter()
+  fc.assert(
+    fc.property(fc.string({ unit }), (text) => {
+      expect(graphemesOf(text)).toEqual(Array.from(segmenter.segment(text), ({ segment }) => segment))
+    }),
+    { seed: 5, numRuns: 1000 },
+  )
+})
 
 test('rows fit the width, and together hold the whole text', () => {
   fc.assert(
