@@ -38,6 +38,7 @@ async function refusal(response: IncomingMessage): Promise<Failure> {
 /** Resolves to a successful response, or throws. Silence for `stallMs`, before or after that, is a `Failure`. */
 export async function send(url: string, init: RequestInit, stallMs: number): Promise<IncomingMessage> {
   const { request, agent } = await connectionTo(new URL(url))
+  init.signal?.throwIfAborted()
   // The adapters pass their headers as a plain object.
   const headers = init.headers as Record<string, string>
   const outgoing = request(url, { agent, method: init.method, headers, signal: init.signal ?? undefined })

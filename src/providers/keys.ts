@@ -82,7 +82,12 @@ function serverURL(typed: string): string {
   return new URL(url).pathname === '/' ? `${url}/v1` : url
 }
 
-async function endpointUnder(project: Project, provider: string, { key, baseURL }: Trial): Promise<Endpoint> {
+/** A provider's checked endpoint, with the trial's key and address over the saved ones. */
+export async function endpointUnder(
+  project: Project,
+  provider: string,
+  { key, baseURL }: Trial = {},
+): Promise<Endpoint> {
   const stored = await readStored(project)
   const url = baseURL && serverURL(baseURL)
   if (url) stored.servers[provider] = url
@@ -96,7 +101,7 @@ async function endpointUnder(project: Project, provider: string, { key, baseURL 
   return endpoint
 }
 
-function credentials({ protocol, key }: Endpoint): Record<string, string> {
+export function credentials({ protocol, key }: Endpoint): Record<string, string> {
   if (!key) return {}
   if (protocol === 'anthropic') return { 'x-api-key': key.value, 'anthropic-version': '2023-06-01' }
   return protocol === 'google' ? { 'x-goog-api-key': key.value } : { authorization: `Bearer ${key.value}` }

@@ -46,7 +46,7 @@ export class StreamingModel implements Model {
       } catch (error) {
         if (signal.aborted || error instanceof TillerError) throw error
         const failure = failureOf(error)
-        const remedy = remedyFor(failure, info.protocol, inUse)
+        const remedy = remedyFor(failure, info.protocol, request.messages, inUse)
         if (remedy) workarounds.add(remedy.workaround)
         if (remedy?.warning) yield { type: 'warning', text: remedy.warning }
         const delay = remedy ? 0 : Math.ceil(delayAfter(failure, retries++, endpoint))

@@ -1,4 +1,4 @@
-import type { Protocol } from '../protocol/model.ts'
+import type { ModelMessage, Protocol } from '../protocol/model.ts'
 import type { Failure } from './failure.ts'
 
 export type Workaround = 'alternate-roles' | 'no-media' | 'no-usage' | 'no-reasoning' | 'no-summary' | 'drop-thinking'
@@ -7,6 +7,8 @@ interface Remedy {
   workaround: Workaround
   protocol?: Protocol
   complaint: RegExp
+  /** Only a conversation with such a message can be the cause. */
+  needs?(message: ModelMessage): boolean
   warning?: string
 }
 
@@ -29,17 +31,27 @@ const REMEDIES: Remedy[] = [
   {
     workaround: 'no-media',
     complaint: /\b(image|image_url|images|vision|multimodal|pdf)\b/i,
+    needs: (message) =>
+      message.role === 'tool'
+        ? message.results.some(({ media }) => media?.length)
+        : message.content.some(({ type }) => type === 'file'),
     warning: 'The model refused an attached image or PDF, so these are left out from now on.',
   },
 ]
 
-export function remedyFor(failure: Failure, protocol: Protocol, tried: Set<Workaround>): Remedy | undefined {
+export function remedyFor(
+  failure: Failure,
+  protocol: Protocol,
+  messages: ModelMessage[],
+  tried: Set<Workaround>,
+): Remedy | undefined {
   // llama.cpp reports what a chat template rejects as a 500.
   if (![400, 404, 422, 500].includes(failure.details.status ?? 0) || failure.reason === 'overflow') return undefined
   return REMEDIES.find(
     (remedy) =>
       (remedy.protocol ?? protocol) === protocol &&
       !tried.has(remedy.workaround) &&
-      remedy.complaint.test(failure.message),
+      remedy.complaint.test(failure.message) &&
+      (!remedy.needs || messages.some(remedy.needs)),
   )
 }

@@ -63,7 +63,7 @@ test('retries back off and then give up', async () => {
 
 test.each([
   ['an empty account', refusal(429, 'You exceeded your quota', { code: 'insufficient_quota' }), 'exceeded your quota'],
-  ['an unknown model', { status: 404, body: { error: 'model "coder" not found' } }, '`tiller models mock`'],
+  ['an unknown model', { status: 404, body: { error: 'model "coder-vision" not found' } }, '`tiller models mock`'],
   ['a web page', { status: 200, headers: { 'content-type': 'text/html' }, body: '<html>' }, 'is a web page'],
   ['a redirect', { status: 308, headers: { location: '/v2' }, body: '' }, 'redirects to /v2'],
   ['escape sequences', refusal(400, 'bad\u001b[2J\nrequest'), 'mock: bad request (HTTP 400).'],

@@ -2,7 +2,7 @@ import { createAnthropic } from '@ai-sdk/anthropic'
 import type { ModelRequest } from '../../protocol/model.ts'
 import type { Adapter, Target } from '../adapter.ts'
 import { promptBuilder, type WireMessage } from './prompt.ts'
-import { settingsOf, streamSdk } from './sdk.ts'
+import { rehearsed, settingsOf, streamSdk } from './sdk.ts'
 
 const CACHED = { anthropic: { cacheControl: { type: 'ephemeral' } } }
 const DROP_BLOCKS = { blockBinding: { prefixMismatchBehavior: 'drop_block' } }
@@ -28,11 +28,11 @@ export function createAdapter(target: Target): Adapter {
   const model = createAnthropic(settingsOf(target)).messages(info.id)
   const promptFor = promptBuilder(target, { validID: /^[\w-]+$/, dropsStaleReasoning: true })
   const maxOutputTokens = info.limit.output ?? (info.id.includes('claude-') ? undefined : OTHER_MODELS_OUTPUT)
-  return (attempt) => {
+  return rehearsed((attempt) => {
     const options = { ...attempt.options }
     if (workarounds.has('drop-thinking'))
       options.thinking = { type: 'adaptive', ...Object(options.thinking), ...DROP_BLOCKS }
     const prompt = withCacheMarks(promptFor(attempt.request), attempt.request)
     return streamSdk(model, attempt, { prompt, provider: 'anthropic', options, maxOutputTokens })
-  }
+  })
 }

@@ -1,9 +1,7 @@
-import { createParser } from 'eventsource-parser'
-import { Failure, failureOf } from '../failure.ts'
+import { failureOf } from '../failure.ts'
 import type { BodyFilter } from '../http.ts'
 import { CallAssembler, type Fragment } from './chat-calls.ts'
-
-const MAX_EVENT_CHARS = 64 * 1024 * 1024
+import { mendingEvents } from './events.ts'
 
 /** OpenRouter's form of signed reasoning. */
 interface Detail {
@@ -24,14 +22,6 @@ interface Chunk {
   }[]
 }
 
-function parseChunk(data: string): Chunk {
-  try {
-    return JSON.parse(data) ?? {}
-  } catch {
-    throw new Failure(`an event is not JSON: ${data}`)
-  }
-}
-
 /** Reads one response ahead of the SDK, which rejects irregular calls and forgets the form that reasoning came in. */
 export class ChatTap {
   readonly assembler = new CallAssembler()
@@ -40,22 +30,13 @@ export class ChatTap {
 
   constructor(private readonly sawToolInput: () => void) {}
 
-  readonly filter: BodyFilter = (write, end) => {
-    const parser = createParser({
-      maxBufferSize: MAX_EVENT_CHARS,
-      onEvent: ({ data }) => {
-        if (data.trim() === '[DONE]') end()
-        else if (data.trim()) write(`data: ${JSON.stringify(this.take(parseChunk(data)))}\n\n`)
-      },
-    })
-    return (text) => parser.feed(text)
-  }
+  readonly filter: BodyFilter = mendingEvents((chunk: Chunk) => this.take(chunk))
 
-  private take(chunk: Chunk): Chunk {
+  private take(chunk: Chunk): void {
     if (chunk.error) throw failureOf(chunk.error)
     chunk.choices ??= []
     const delta = chunk.choices[0]?.delta
-    if (!delta) return chunk
+    if (!delta) return
     if (delta.reasoning && !delta.reasoning_content) {
       this.reasoningField = 'reasoning'
       delta.reasoning_content = undefined
@@ -66,7 +47,6 @@ export class ChatTap {
       if (fragment) this.assembler.add(fragment)
     }
     delta.tool_calls = undefined
-    return chunk
   }
 
   /** A signature covers its whole text, so the streamed pieces go back as one entry. */

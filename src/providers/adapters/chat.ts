@@ -4,7 +4,7 @@ import type { Adapter, Target } from '../adapter.ts'
 import { fetchStream } from '../http.ts'
 import { ChatTap } from './chat-tap.ts'
 import { promptBuilder, type WireAssistant, type WireMessage } from './prompt.ts'
-import { settingsOf, streamSdk } from './sdk.ts'
+import { rehearsed, settingsOf, streamSdk } from './sdk.ts'
 
 const MISTRAL_FAMILY = /(mi|ma|mini|magi|dev|code)[sx]tral|pixtral/i
 const BRIDGE: WireMessage = { role: 'assistant', content: [{ type: 'text', text: 'I have the results.' }] }
@@ -64,7 +64,7 @@ export function createAdapter(target: Target): Adapter {
   // Claude caches nothing unless it is asked to.
   const caching = info.ref.startsWith('openrouter/anthropic/') && { cache_control: { type: 'ephemeral' } }
 
-  return async function* (attempt) {
+  return rehearsed(async function* (attempt) {
     const tap = new ChatTap(attempt.sawToolInput)
     taps.set(attempt.signal, tap)
     const plain = promptFor(attempt.request)
@@ -82,5 +82,5 @@ export function createAdapter(target: Target): Adapter {
       }
       yield part
     }
-  }
+  })
 }

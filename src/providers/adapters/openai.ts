@@ -1,24 +1,57 @@
-import { createOpenAI } from '@ai-sdk/openai'
+import { OpenAIResponsesLanguageModel } from '@ai-sdk/openai/internal'
 import type { Adapter, Target } from '../adapter.ts'
+import { fetchStream } from '../http.ts'
+import { mendingEvents } from './events.ts'
 import { promptBuilder } from './prompt.ts'
-import { settingsOf, streamSdk } from './sdk.ts'
+import { rehearsed, settingsOf, streamSdk } from './sdk.ts'
 
 /** The SDK passes these on for every reasoning model. It drops others from a GPT-6 request without a word. */
 const PASSED_EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max']
 
-function keepingEffort(send: typeof fetch, effort: unknown): typeof fetch {
-  if (typeof effort !== 'string' || PASSED_EFFORTS.includes(effort)) return send
-  return (url, init) => {
-    const body = JSON.parse(String(init?.body))
-    return send(url, { ...init, body: JSON.stringify({ ...body, reasoning: { ...body.reasoning, effort } }) })
+function withEffort(init: RequestInit | undefined, effort: unknown): RequestInit | undefined {
+  if (typeof effort !== 'string' || PASSED_EFFORTS.includes(effort)) return init
+  const body = JSON.parse(String(init?.body))
+  return { ...init, body: JSON.stringify({ ...body, reasoning: { ...body.reasoning, effort } }) }
+}
+
+interface ResponseEvent {
+  output_index?: number
+  sequence_number?: number
+  item_id?: string
+  item?: { id?: string; call_id?: string }
+  response?: { created_at?: number; model?: string }
+}
+
+/** llama.cpp leaves out fields that the SDK insists on. */
+function fieldFiller(): (event: ResponseEvent) => void {
+  const indexes = new Map<string, number>()
+  return (event) => {
+    event.sequence_number ??= 0
+    if (event.response) event.response = { created_at: 0, model: '', ...event.response }
+    if (event.item) event.item.id ??= event.item.call_id
+    const id = event.item?.id ?? event.item_id
+    if (id === undefined) return
+    event.output_index ??= indexes.get(id) ?? indexes.size
+    indexes.set(id, event.output_index)
   }
+}
+
+function modelFor(target: Target, effort: unknown): OpenAIResponsesLanguageModel {
+  const { baseURL, apiKey, headers } = settingsOf(target)
+  return new OpenAIResponsesLanguageModel(target.info.id, {
+    provider: 'openai.responses',
+    url: ({ path }) => baseURL + path,
+    headers: () => ({ Authorization: `Bearer ${apiKey}`, ...headers }),
+    // OpenAI infers an item's type, and llama.cpp does not.
+    explicitMessageItemType: true,
+    fetch: (url, init) => fetchStream(url, withEffort(init, effort), target.stallMs, mendingEvents(fieldFiller())),
+  })
 }
 
 export function createAdapter(target: Target): Adapter {
   const { info, workarounds } = target
-  const settings = settingsOf(target)
   const promptFor = promptBuilder(target, { validID: /^[\w-]{1,64}$/ })
-  return (attempt) => {
+  return rehearsed((attempt) => {
     const reasons = info.reasoning || attempt.options.reasoningEffort !== undefined
     const options = {
       // Nothing is kept on the server, so reasoning comes back encrypted and is resent with each request.
@@ -29,8 +62,7 @@ export function createAdapter(target: Target): Adapter {
       ...(reasons && { forceReasoning: true, reasoningSummary: workarounds.has('no-summary') ? undefined : 'auto' }),
       ...attempt.options,
     }
-    const fetch = keepingEffort(settings.fetch, attempt.options.reasoningEffort)
-    return streamSdk(createOpenAI({ ...settings, fetch }).responses(info.id), attempt, {
+    return streamSdk(modelFor(target, attempt.options.reasoningEffort), attempt, {
       prompt: promptFor(attempt.request),
       provider: 'openai',
       options,
@@ -38,5 +70,5 @@ export function createAdapter(target: Target): Adapter {
       // The API's default is strict, under which a model fills in every optional parameter.
       strict: false,
     })
-  }
+  })
 }

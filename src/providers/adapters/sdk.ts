@@ -7,15 +7,12 @@ import type {
   SharedV3ProviderMetadata,
 } from '@ai-sdk/provider'
 import type { FinishReason, ProviderMeta, Tokens } from '../../protocol/messages.ts'
-import type { AdapterPart, Attempt, Target } from '../adapter.ts'
+import type { ModelMessage } from '../../protocol/model.ts'
+import type { Adapter, AdapterPart, Attempt, Target } from '../adapter.ts'
 import type { Options } from '../efforts.ts'
 import { Failure } from '../failure.ts'
 import { fetchStream } from '../http.ts'
 import type { WireMessage } from './prompt.ts'
-
-// Node loads its web classes at first use. An adapter is loaded as a session opens, which is a better time for that
-// than the user's first Enter.
-new Response(new ReadableStream().pipeThrough(new TextDecoderStream()))
 
 interface Settings {
   baseURL: string
@@ -124,4 +121,18 @@ export async function* streamSdk(model: LanguageModelV3, attempt: Attempt, call:
         throw part.error
     }
   }
+}
+
+/**
+ * Runs a request up to the point where it would be sent. That loads Node's web classes and builds the SDK's schemas
+ * as the session opens, and not at the user's first Enter.
+ */
+export function rehearsed(adapter: Adapter): Adapter {
+  const messages: ModelMessage[] = [{ role: 'user', content: [{ type: 'text', text: '.' }] }]
+  const request = { system: '.', messages, tools: [], cacheKey: '.' }
+  const parts = adapter({ request, options: {}, signal: AbortSignal.abort(), sawToolInput: () => {} })
+  parts[Symbol.asyncIterator]()
+    .next()
+    .catch(() => {})
+  return adapter
 }

@@ -79,3 +79,17 @@ test('Claude is told to drop thinking that it finds bound to another conversatio
   expect(server.requests[1].body.thinking.block_binding).toEqual({ prefix_mismatch_behavior: 'drop_block' })
   expect(server.requests[1].headers['anthropic-beta']).toContain('thinking-binding-controls')
 })
+
+test('a Responses stream without indexes or item ids, as llama.cpp sends it, still gives its calls', async () => {
+  const item = (call_id) => ({ type: 'function_call', status: 'completed', call_id, name: 'read', arguments: '{}' })
+  const raw = [
+    { type: 'response.created', response: { id: 'resp' } },
+    ...['a', 'b'].map((id) => ({ type: 'response.output_item.added', item: item(id) })),
+    { type: 'response.function_call_arguments.delta', item_id: 'b', delta: '{}' },
+    ...['a', 'b'].map((id) => ({ type: 'response.output_item.done', item: item(id) })),
+    { type: 'response.completed', response: {} },
+  ]
+  const { server, model } = await scripted([{ raw }], { protocol: 'openai' })
+  expect((await ask(model)).calls).toMatchObject([{ callID: 'a' }, { callID: 'b' }])
+  expect(server.requests[0].body.input.every(({ type }) => type === 'message')).toBe(true)
+})
