@@ -3,7 +3,7 @@ import type { ReactNode } from 'react'
 import { oneLine } from '../src/common/text.ts'
 import type { Activity as ActivityState } from '../src/protocol/live.ts'
 import { elapsed } from '../src/store/durations.ts'
-import { useSession, useTui } from './panes/context.ts'
+import { useSession, useTui, useUi } from './panes/context.ts'
 import { atMost, spread, wrapped } from './panes/lines.ts'
 import { Rows } from './panes/Rows.tsx'
 import { truncate } from './text/wrap.ts'
@@ -46,6 +46,7 @@ function Spinner({ activity, since, width }: { activity: ActivityState; since: n
 export function Activity({ width }: { width: number }): ReactNode {
   const { keymap } = useTui()
   const { state, live } = useSession()
+  const covered = useUi((ui) => ui.overlay !== undefined)
   const steerKey = keymap.label('subagent_open') ?? '/subagents'
   const work = [
     ...live.children.map(({ title }) => ({ what: 'subagent', title, hint: `${steerKey} steers` })),
@@ -58,6 +59,8 @@ export function Activity({ width }: { width: number }): ReactNode {
     spread(`${paint.accent('◆')} ${paint.muted(what)} ${oneLine(title, 200)}`, paint.muted(hint), Math.min(width, 100)),
   )
   if (shown.length < work.length) lines.push(truncate(paint.muted(`  and ${work.length - shown.length} more`), width))
+  if (covered && live.questions.length > 0)
+    lines.unshift(truncate(`${paint.warning('?')} A question waits behind this view`, width))
   return (
     <>
       {state.turn && live.questions.length === 0 && (

@@ -13,6 +13,8 @@ import { glyphs, paint } from './theme.ts'
 
 /** The status line, a notice, and a glimpse of the turn above a panel. */
 const ROWS_AROUND = 5
+/** Below this height a question takes every row that it can. */
+const SHORT = 20
 const COMPOSER_ROWS = { least: 3, withQuestion: 4, most: 20 }
 
 /** Whatever takes keys: a dialog, or else the composer with any question above it. */
@@ -39,7 +41,7 @@ export const Controls = memo(function Controls({ width, height }: { width: numbe
       {question && (
         <QuestionPrompt
           prompt={question}
-          size={{ width, rows: Math.max(8, height - 3 - composerRows) }}
+          size={{ width, rows: Math.max(8, height - composerRows - (height < SHORT ? 1 : 3)) }}
           active={active}
         />
       )}

@@ -1,5 +1,5 @@
-import type { ReactNode } from 'react'
-import { useMemo } from 'react'
+import { type ReactNode, useMemo } from 'react'
+import stringWidth from 'string-width'
 import { oneLine } from '../src/common/text.ts'
 import { optionsOf, type Prompt, type ShownQuestion } from '../src/store/questions.ts'
 import { TextField } from './composer/TextField.tsx'
@@ -24,6 +24,14 @@ function detailLines(question: ShownQuestion, diff: string | undefined, width: n
   }
   const text = wrapped(question.question, width)
   return text.length > TITLE_ROWS ? [...text, ...changes] : changes
+}
+
+function titleLines(heading: string, about: string, width: number): string[] {
+  const title = atMost(wrapped(heading, width), TITLE_ROWS, width).map((line) => paint.strong(line))
+  if (!about) return title
+  const joined = `${title.join(' ')}${paint.muted(` · ${about}`)}`
+  if (stringWidth(joined) <= width) return [joined]
+  return [...title, ...atMost(wrapped(about, width), TITLE_ROWS, width).map((line) => paint.muted(line))]
 }
 
 function pageOf(lines: string[], page: number, rows: number, key: string | undefined): string[] {
@@ -52,15 +60,12 @@ export function QuestionPrompt({ prompt, size, active }: { prompt: Prompt; size:
     live.questions.length > 1 && `1 of ${live.questions.length}`,
   ].filter(Boolean)
   const heading = question.type === 'permission' ? question.title : question.question
-  const title = [
-    ...atMost(wrapped(heading, width), TITLE_ROWS, width).map((line) => paint.strong(line)),
-    ...(about.length > 0 ? atMost(wrapped(about.join(' · '), width), 2, width).map((line) => paint.muted(line)) : []),
-  ]
+  const title = titleLines(heading, about.join(' · '), width)
   const hints = hintLines(questionHints(keymap, prompt, active), width).slice(0, 1)
   const room = rows - title.length - hints.length
   const options = field
     ? [paint.strong(question.type === 'permission' ? 'Reject, and tell the model why:' : 'Your answer:')]
-    : optionLines(keymap, prompt, active, { width, rows: Math.max(1, room - Math.min(details.length, 3)) })
+    : optionLines(keymap, prompt, active, { width, rows: Math.max(1, room - Math.min(details.length, 2)) })
   const fieldRows = field ? 3 : 0
   const spare = room - options.length - fieldRows
   const gap = details.length > 0 && spare > Math.min(details.length, 6) ? [''] : []

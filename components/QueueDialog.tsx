@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react'
+import stringWidth from 'string-width'
 import type { Keymap } from '../keymaps/keymap.ts'
 import { oneLine, plural } from '../src/common/text.ts'
 import type { Input } from '../src/protocol/inbox.ts'
@@ -14,6 +15,8 @@ import { type Section, scrolledLines, waitingSections } from './panes/queue-line
 import { Rows } from './panes/Rows.tsx'
 import { truncate } from './text/wrap.ts'
 import { paint } from './theme.ts'
+
+const ROOM_FOR_STATUS = 30
 
 export const rowHints = (keymap: Keymap, row: Input): Hint[] =>
   ROW_ACTIONS.filter(({ key, offered }) => offered(row) && !(key === 'queue_steer' && whyNotSteerable(row))).map(
@@ -32,14 +35,14 @@ function details(row: Input, history: boolean, width: number): string[] {
   const obstacle = !history && whyNotSteerable(row)
   const facts = [
     history && `${kind} ${id}`,
-    steering && `steeredInto ${steering.generation}`,
-    steering && `steeredAt ${new Date(steering.at).toISOString()} · delivery ${steering.delivery}`,
+    history && steering && `steeredInto ${steering.generation}`,
+    history && steering && `steeredAt ${new Date(steering.at).toISOString()} · delivery ${steering.delivery}`,
     reason && `${history ? 'Reason' : 'Paused'}: ${reason}`,
     schedule && `Runs at ${clockTime(schedule.at)}${schedule.cron ? `, then by ${schedule.cron}` : ''}`,
     files.length > 0 && `Attached: ${files.map(({ filename, mime }) => filename ?? mime).join(', ')}`,
     obstacle && `Cannot be steered: ${obstacle}`,
   ].filter((fact) => typeof fact === 'string')
-  const isCut = text.trim().includes('\n') || text.length > width - 30
+  const isCut = text.trim().includes('\n') || stringWidth(text.slice(0, width)) > width - ROOM_FOR_STATUS
   return [
     ...(isCut ? atMost(wrapped(text.slice(0, width * 4), width), 3, width) : []),
     ...facts.map((fact) => paint.muted(truncate(oneLine(fact, 400), width))),

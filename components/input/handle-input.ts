@@ -18,7 +18,7 @@ import { pressInQueue } from './queue-keys.ts'
 
 function stop(tui: Tui): unknown {
   const { subagent } = tui.ui.getState()
-  tui.ui.setState({ subagent: undefined, notice: undefined })
+  tui.ui.setState({ subagent: undefined })
   return !subagent && canInterrupt(tui) && interrupt(tui)
 }
 
@@ -50,11 +50,12 @@ const GLOBAL: Record<Exclude<ActionIn<'global'>, 'app_exit'>, (tui: Tui) => unkn
 function route(tui: Tui, keymap: Keymap, input: Input): unknown {
   const press = pressOf(keymap, input)
   const { ui, settings } = tui
-  const { overlay, prompt, exitStep } = ui.getState()
+  const { overlay, prompt, notice, exitStep } = ui.getState()
   if (exitStep) ui.setState({ exitStep: undefined, ...(exitStep === 'warned' && { notice: undefined }) })
   if (press.global === 'app_suspend') return tui.host.suspend()
   if (!overlay && prompt && pressInQuestion(tui, prompt, press)) return
   disarm(tui)
+  if (notice && (overlay || press.global)) ui.setState({ notice: undefined })
   if (overlay) return overlay.type === 'queue' ? pressInQueue(tui, overlay, press) : pressInPicker(tui, overlay, press)
   if (routeToComposer(tui.composer, keymap, input)) return
   if (press.global === 'app_exit') return stepTowardsExit(tui, press, exitStep)

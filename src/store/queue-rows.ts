@@ -30,7 +30,10 @@ export const inScreenOrder = ({ inLine, paused, scheduled }: QueueGroups): Input
 
 /** Rows that have left the queue and steers that never were in it, latest first. */
 export const pastRows = (state: State): Input[] =>
-  [...state.inputs.values()].filter((input) => !isWaiting(input)).reverse()
+  [...state.inputs.values()]
+    .filter((input) => !isWaiting(input))
+    .reverse()
+    .sort((a, b) => b.time.updated - a.time.updated)
 
 /** How many rows at the front of the line one promotion would take, hooks aside. */
 export function promotableCount(inLine: Input[], editing: string[], pending: number): number {

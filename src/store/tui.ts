@@ -70,7 +70,7 @@ export interface Tui {
 
 const INFO_MS = 4000
 
-/** Good news fades by itself. A warning or an error stays until the user sends something or closes a view. */
+/** Good news fades by itself. A warning or an error stays until the user's next action. */
 export function say({ ui }: Tui, text: string, level: Notice['level'] = 'info'): void {
   const notice = { text, level }
   ui.setState({ notice })
