@@ -4,7 +4,7 @@ import { TillerError } from '../../protocol/errors.ts'
 import type { Document, Project } from '../../protocol/project.ts'
 import { validate } from '../../protocol/validation.ts'
 
-const text = (most: number): z.ZodString => z.string().trim().min(1).max(most)
+const text = (most: number): z.ZodString => z.string().trim().normalize().min(1).max(most)
 
 const Citation = z.object({ sessionID: text(200), messageID: text(200), partID: text(200) })
 export type Citation = z.infer<typeof Citation>

@@ -8,7 +8,7 @@ import { startChecks } from './job.ts'
 
 const Input = z.object({ only: z.array(CheckKind).optional() })
 
-export const NOTHING_RAN: ToolResult = {
+const NOTHING_RAN: ToolResult = {
   outcome: 'error',
   summary: 'no checks found',
   text: 'Not passed: no checks were found, so nothing ran. The user can name them under "verify" in tiller.json.',
