@@ -6,7 +6,7 @@ import { build, transform } from 'esbuild'
 import { shortcuts } from './shortcuts/plugin.js'
 
 /** Large, and outside start-up and the first request: a cache would add megabytes and save little. */
-const UNCACHED = /node_modules\/(@modelcontextprotocol|@mixmark-io|@pydantic|@huggingface|ajv|highlight\.js|vscode-)/
+const UNCACHED = /node_modules\/(@modelcontextprotocol|@mixmark-io|@pydantic|@huggingface|ajv|vscode-)/
 
 const common = {
   platform: 'node',

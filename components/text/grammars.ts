@@ -54,4 +54,5 @@ const grammars = {
 }
 for (const [name, grammar] of Object.entries(grammars)) hljs.registerLanguage(name, grammar)
 
+export { Lexer } from 'marked'
 export { hljs }

@@ -1,5 +1,5 @@
-import type { HLJSApi } from 'highlight.js'
 import { type Paint, paint, plain } from '../theme.ts'
+import { grammars } from './late.ts'
 
 const MAX_HIGHLIGHTED_CHARS = 1000
 const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"', '&#x27;': "'" }
@@ -24,15 +24,6 @@ const SCOPES: Record<string, Paint> = {
   subst: plain,
 }
 
-let hljs: HLJSApi | undefined
-
-/** Whether `markdown` holds code that would be left plain until `loadGrammars` has finished. */
-export const awaitsGrammars = (markdown: string): boolean => !hljs && /```\s*\w|~~~\s*\w/.test(markdown)
-
-export async function loadGrammars(): Promise<void> {
-  hljs = (await import('./grammars.ts')).hljs
-}
-
 /** Colours a code block line by line, at a cost that does not depend on how many lines came before. */
 export class Highlighter {
   /** The lines that opened the comment or string that is still open. */
@@ -52,6 +43,7 @@ export class Highlighter {
   }
 
   private colour(line: string): { styled: string; open: boolean; pieces: number } {
+    const hljs = grammars?.hljs
     if (!hljs?.getLanguage(this.language) || line.length > MAX_HIGHLIGHTED_CHARS) {
       return { styled: line, open: false, pieces: 1 }
     }

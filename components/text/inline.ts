@@ -1,8 +1,8 @@
-import { Lexer, type MarkedToken, type Token } from 'marked'
+import type { MarkedToken, Token } from 'marked'
 import { printable } from '../../src/common/text.ts'
 import { colors, paint } from '../theme.ts'
+import { grammars, MARKUP } from './late.ts'
 
-const MARKUP = /[*_`~[<\\]/
 const OPENER = /[`[]|[*~]\S|(?<!\w)_\S/
 /** marked takes quadratic time over unmatched markers, so a longer stretch is shown as it is. */
 const MAX_STYLED_CHARS = 4000
@@ -35,14 +35,14 @@ const renderTokens = (tokens: Token[]): string => tokens.map((token) => renderTo
 
 /** Styles the emphasis, code and links in one printable line. */
 export const renderInline = (text: string): string =>
-  MARKUP.test(text) && text.length <= MAX_STYLED_CHARS ? renderTokens(Lexer.lexInline(text)) : text
+  grammars && MARKUP.test(text) && text.length <= MAX_STYLED_CHARS ? renderTokens(grammars.Lexer.lexInline(text)) : text
 
 /** How much of an unfinished line ends in a space and will look the same whatever follows. */
 export function settledLength(text: string): number {
-  if (!MARKUP.test(text)) return text.lastIndexOf(' ') + 1
+  if (!grammars || !MARKUP.test(text)) return text.lastIndexOf(' ') + 1
   let offset = 0
   let settled = 0
-  for (const { type, raw } of Lexer.lexInline(text)) {
+  for (const { type, raw } of grammars.Lexer.lexInline(text)) {
     if (type === 'text') {
       const opener = raw.search(OPENER)
       const space = raw.lastIndexOf(' ', opener < 0 ? raw.length : opener)

@@ -2,7 +2,7 @@ import { Box, Static, Text } from 'ink'
 import { memo, type ReactNode, useEffect, useLayoutEffect, useState } from 'react'
 import { useStore } from 'zustand'
 import type { SessionView } from '../../src/store/session-view.ts'
-import { loadGrammars } from '../text/highlight.ts'
+import { loadGrammars } from '../text/late.ts'
 import { Printer } from './printer.ts'
 import { welcomeRows } from './welcome.ts'
 
@@ -33,9 +33,9 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
     batch: 0,
   }))
   const [grammars, setGrammars] = useState(false)
-  const waits = !grammars && printer.awaitsGrammars(current)
+  const waits = !grammars && printer.needsGrammars(current)
   useEffect(() => {
-    // Plain code is better than none, so a failed load ends the wait too.
+    // Plain text is better than none, so a failed load ends the wait too.
     const done = (): void => setGrammars(true)
     if (waits) loadGrammars().then(done, done)
   }, [waits])

@@ -33,6 +33,7 @@ const SUBJECTS = new Map<string, (input: Fields) => string>(
     batch: ({ tool_calls }) => counted(tool_calls, 'call'),
     read_recipe: ({ steps }) => counted(steps, 'step'),
     task: ({ description }) => textOf(description),
+    question: ({ question }) => textOf(question),
     todowrite: () => '',
   } satisfies Record<string, (input: Fields) => string>),
 )

@@ -56,7 +56,7 @@ function statusOf({ result, startedAt, endedAt }: ToolPart): string {
     const { added, removed } = countChanges(result.diff)
     return `  ${paint.success(`+${added}`)} ${paint.error(`-${removed}`)}`
   }
-  const summary = oneLine(result.summary ?? '', 50)
+  const summary = result.summary === 'exit 0' ? '' : oneLine(result.summary ?? '', 50)
   const word = result.outcome ? OUTCOMES[result.outcome].word : ''
   const seconds = startedAt && endedAt ? Math.round((endedAt - startedAt) / 1000) : 0
   // The summary of any outcome but an error is that outcome in better words.
@@ -99,7 +99,9 @@ function todoRows(todos: unknown[], width: number): string[] {
 }
 
 function resultRows({ tool, input }: ToolPart, result: StoredResult, layout: Layout, options: CallOptions): string[] {
-  const { text, diff, outcome } = result
+  const { diff, outcome } = result
+  // The exit code is on the call's line already.
+  const text = tool === 'bash' ? result.text.replace(/\[exit code \d+\]\s*$/, '') : result.text
   const quoted = (head: number, tail?: number): string[] =>
     outputRows(text, layout, head, tail).map((row) => paint.muted(row))
   const { todos } = fieldsOf(input)

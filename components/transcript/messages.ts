@@ -55,7 +55,7 @@ function userRows(message: UserMessage, layout: Layout): string[] {
 function foldedRows(heading: string, text: string, layout: Layout): string[] {
   if (layout.full) return [paint.muted(heading), ...hang('  ', renderMarkdown(text, layout.width - 2))]
   const hint = layout.expandKey ? ` · ${layout.expandKey}` : ''
-  const gist = oneLine(text.slice(0, layout.width * 4).replace(/[*#`]/g, ''), layout.width)
+  const gist = oneLine((text.trimStart().split('\n', 1)[0] ?? '').replace(/[*#`]/g, ''), layout.width)
   return [paint.muted(truncate(`${heading} · ${gist}`, layout.width - hint.length) + hint)]
 }
 

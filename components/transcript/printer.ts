@@ -3,7 +3,7 @@ import type { AssistantMessage, Message } from '../../src/protocol/messages.ts'
 import type { SessionState } from '../../src/protocol/state.ts'
 import { textOf } from '../../src/session/queue.ts'
 import type { ViewState } from '../../src/store/session-view.ts'
-import { awaitsGrammars } from '../text/highlight.ts'
+import { MARKUP } from '../text/late.ts'
 import type { Layout } from './layout.ts'
 import { messageBlock, partBlock, printoutBlock, remarkBlock, thinkingBlock } from './messages.ts'
 import { Page } from './page.ts'
@@ -43,11 +43,14 @@ export class Printer {
   private passed: Message[] = []
   private printouts = 0
 
-  /** Whether code is about to be printed that should wait for its colours. */
-  awaitsGrammars({ state, streaming, printouts }: ViewState): boolean {
+  /** Whether Markdown is about to be printed that should wait for its styles. */
+  needsGrammars({ state, streaming, printouts }: ViewState): boolean {
     const start = state.info.id === this.sessionID ? this.passed.length : startOfRecent(state.messages)
-    const texts = [...streaming, ...printouts.slice(this.printouts)].map((each) => ('text' in each ? each.text : ''))
-    return [...state.messages.slice(start).map(wordsOf), ...texts].some(awaitsGrammars)
+    const texts = [...state.messages.slice(start).map(wordsOf), ...streaming.map(({ text }) => text)]
+    return (
+      texts.some((text) => MARKUP.test(text)) ||
+      printouts.slice(this.printouts).some((printout) => printout.type === 'unfold' || printout.format === 'markdown')
+    )
   }
 
   /** The rows that have settled since the last call. */

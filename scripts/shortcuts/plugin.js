@@ -40,9 +40,16 @@ export const shortcuts = {
   name: 'shortcuts',
   setup(build) {
     build.onLoad({ filter: /yoga-layout.dist.src.index\.js$/ }, startYogaDirectly)
+    // Tiller's messages are in English; zod's other languages are half of its size.
+    build.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js'",
+    }))
     build.onLoad({ filter: /ink.build.reconciler\.js$/ }, dropDevtools)
     build.onLoad(
-      { filter: /(wrap-ansi.index|cli-truncate.index|slice-ansi.tokenize-ansi|ansi-tokenize.build.tokenize)\.js$/ },
+      {
+        filter:
+          /(ink.build.line-update|wrap-ansi.index|cli-truncate.index|slice-ansi.tokenize-ansi|ansi-tokenize.build.tokenize)\.js$/,
+      },
       segmentQuickly,
     )
     build.onResolve({ filter: /^string-width$/ }, ({ importer }) =>

@@ -3,7 +3,7 @@ import chalk from 'chalk'
 import fc from 'fast-check'
 import stringWidth from 'string-width'
 import { beforeAll, expect, test } from 'vitest'
-import { loadGrammars } from '../../../components/text/highlight.ts'
+import { loadGrammars } from '../../../components/text/late.ts'
 import { MarkdownStream, renderMarkdown } from '../../../components/text/markdown.ts'
 
 chalk.level = 1

@@ -92,7 +92,7 @@ test('reasoning shows while it streams, folds to a line, and unfolds once', asyn
   expect(screen.tail()).toBe('∴ thinking\n  First idea.\n  Second idea.')
   screen.stream('p', 'Done.')
   screen.add(reply('m', { id: 'r', type: 'reasoning', text: 'First idea.\n\nSecond idea.' }, text('p', 'Done.')))
-  expect(screen.printed()).toBe('∴ thought · First idea. Second idea. · ctrl+o\n\nDone.')
+  expect(screen.printed()).toBe('∴ thought · First idea. · ctrl+o\n\nDone.')
   screen.view.unfold()
   screen.view.unfold()
   expect(screen.printed()).toMatch(/∴ thought\n {2}First idea.\n\n {2}Second idea.\n\n── end.*nothing more is folded$/s)
