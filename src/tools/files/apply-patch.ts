@@ -1,3 +1,4 @@
+import { lstat } from 'node:fs/promises'
 import * as z from 'zod'
 import type { ToolContext } from '../../protocol/tool.ts'
 import { defineChangeTool, type Plan, refuseIfStale } from './change-tool.ts'
@@ -23,6 +24,10 @@ async function planPatch(patches: FilePatch[], context: ToolContext): Promise<Pl
   for (const patch of patches) {
     const change = await changeOf(patch.path, patch.type !== 'add')
     const { file } = change
+    const removes = patch.type === 'delete' || (patch.type === 'update' && patch.moveTo)
+    if (removes && file.text !== undefined && (await lstat(context.resolve(patch.path))).isSymbolicLink()) {
+      throw new Error(`${patch.path} is a link, which a patch cannot delete or move. No file was changed.`)
+    }
     if (patch.type === 'add') {
       change.after = patch.content
       done.push(`Added ${file.name}`)

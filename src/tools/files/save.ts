@@ -9,8 +9,8 @@ export interface FileChange {
   after?: string
 }
 
-async function put({ path, real, mode }: TextFile, text: string | undefined): Promise<void> {
-  if (text === undefined) return rm(path)
+async function put({ real, mode }: TextFile, text: string | undefined): Promise<void> {
+  if (text === undefined) return rm(real)
   const { default: writeAtomically } = await import('write-file-atomic')
   await mkdir(dirname(real), { recursive: true })
   await writeAtomically(real, text, { mode, fsync: false })
@@ -19,9 +19,7 @@ async function put({ path, real, mode }: TextFile, text: string | undefined): Pr
 /** Makes all the changes or none. Each file is replaced in one step, so a full disk never leaves half of one. */
 export async function saveAll(changes: FileChange[]): Promise<void> {
   const saved: TextFile[] = []
-  // Deletions come last, since undoing one could not bring a link back.
-  const ordered = changes.toSorted((a, b) => Number(a.after === undefined) - Number(b.after === undefined))
-  for (const { file, after } of ordered) {
+  for (const { file, after } of changes) {
     try {
       // Replacing a file only needs its folder to be writable, which would ignore a write-protected file.
       if (file.text !== undefined) await access(file.real, constants.W_OK)

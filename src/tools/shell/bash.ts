@@ -25,6 +25,8 @@ export const bash = (shell: Shell): Tool<z.infer<typeof Input>> =>
       const job = shell.start(command, {
         session,
         timeoutMs: timeout ?? (background ? undefined : DEFAULT_TIMEOUT_MS),
+        // The default only keeps a turn from hanging, and a steer moves the command out of the turn's way.
+        untimed: timeout === undefined ? context.steered : undefined,
         stdin: background,
         progress: (tail) => inForeground && context.progress(tail),
       })

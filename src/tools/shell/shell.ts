@@ -17,6 +17,8 @@ export interface StartOptions {
   session: Session
   /** Without it, the command may run until it is stopped. */
   timeoutMs?: number
+  /** Lifts the timeout when it aborts. */
+  untimed?: AbortSignal
   /** Keeps its input open for `write`. Otherwise it reads from /dev/null. */
   stdin?: boolean
   /** Gets the last lines of output, at most ten times a second. */
@@ -60,7 +62,8 @@ function resultOf(output: string, exitCode: number | undefined, stop: Stop | und
   }
 }
 
-function startJob(launch: Launch, command: string, { session, timeoutMs, stdin = false, progress }: StartOptions): Job {
+function startJob(launch: Launch, command: string, options: StartOptions): Job {
+  const { session, timeoutMs, untimed, stdin = false, progress } = options
   const output = new Output(join(outputFolder(session), `${newID('prt')}.log`))
   const started = launch(command, session, stdin)
   const withChild = (use: (child: Child) => unknown): void => void started.then(use, () => {})
@@ -84,7 +87,8 @@ function startJob(launch: Launch, command: string, { session, timeoutMs, stdin =
         progress(output.recent())
       }, PROGRESS_INTERVAL_MS)
     })
-    const deadline = timeoutMs === undefined ? undefined : setTimeout(stop, timeoutMs, timedOut(timeoutMs))
+    const deadline =
+      timeoutMs === undefined ? undefined : setTimeout(() => untimed?.aborted || stop(timedOut(timeoutMs)), timeoutMs)
     const exitCode = await exitCodeOf(child)
     clearTimeout(deadline)
     await drained(child.stdout)

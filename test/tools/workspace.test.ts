@@ -1,0 +1,13 @@
+import { expect, test } from 'vitest'
+import { startTools } from '../support/tools.ts'
+
+test.each([
+  [4000, 'read glob grep edit write bash bash_output bash_input kill_shell'.split(' ')],
+  [2000, ['apply_patch', 'notebook_edit', 'webfetch']],
+])('at most %i bytes of each request go to %j', async (budget, names) => {
+  const rig = await startTools({ config: { model: 'mock/gpt-5' } })
+  await rig.ask('hello')
+  const sent = rig.model.requests[0].body.tools.filter((tool) => names.includes(tool.function.name))
+  expect(sent).toHaveLength(names.length)
+  expect(Buffer.byteLength(JSON.stringify(sent))).toBeLessThanOrEqual(budget)
+})
