@@ -2,7 +2,7 @@ import type { Socket } from 'node:net'
 import type { Readable, Writable } from 'node:stream'
 import { codeOf, TillerError } from '../protocol/errors.ts'
 import { commandEnvironment } from './environment.ts'
-import { reapOnExit } from './reaper.ts'
+import { prepareReaper, reapOnExit } from './reaper.ts'
 import { endTree } from './tree.ts'
 
 export interface ChildOptions {
@@ -44,6 +44,7 @@ export const loadExeca = (): Promise<typeof import('execa')> => import('execa')
 /** Starts a program in a session and process group of its own, so it has no terminal to take keys from. */
 export async function startChild(file: string, args: string[], options: ChildOptions): Promise<Child> {
   const { execa } = await loadExeca()
+  prepareReaper()
   const subprocess = execa(file, args, {
     cwd: options.cwd,
     env: commandEnvironment(options.env),

@@ -26,9 +26,13 @@ function startWatcher(): Writable {
   return child.stdin
 }
 
-function tellWatcher(): void {
+/** Starting the watcher takes a moment, during which a child that was already running would be unwatched. */
+export function prepareReaper(): void {
   watcher ??= startWatcher()
-  watcher.write(`${[...groups].join(' ')}\n`)
+}
+
+function tellWatcher(): void {
+  watcher?.write(`${[...groups].join(' ')}\n`)
 }
 
 /** Its number may be given to another program, so a group is forgotten as soon as it is empty. */

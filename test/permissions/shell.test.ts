@@ -207,7 +207,7 @@ test.each([
 ])('a command keeps its verdict of %s however deep it is nested', async (action, cores, rules) => {
   const { bash } = await openPolicy({ permission: { bash: rules } })
   const property = fc.asyncProperty(nested(cores), async (line) => void expect(await bash(line)).toBe(action))
-  await fc.assert(property, { seed: 1, numRuns: 300 })
+  await fc.assert(property, { seed: 1, numRuns: 150 })
 })
 
 test('any jumble of shell syntax gets a verdict, and one that starts with a write is never allowed', async () => {

@@ -56,7 +56,8 @@ test('an abort ends a descendant that ignores SIGTERM in a group of its own', as
 })
 
 test.each(['an orderly exit', 'SIGKILL'])('no command outlives Tiller after %s', async (ending) => {
-  const command = `sleep 600 & echo $! > pid; ${ending === 'SIGKILL' ? 'wait' : ''}`
+  // It reports only once Tiller reads its output, and so has finished starting it.
+  const command = `seq 200000; sleep 600 & echo $! > pid; ${ending === 'SIGKILL' ? 'wait' : ''}`
   const model = await startModelServer([{ calls: [{ tool: 'bash', input: { command } }] }])
   const workspace = createWorkspace({ config: { ...model.config, permission: 'allow' } })
   const tiller = workspace.tiller(['run', 'go'])

@@ -17,6 +17,8 @@ export type Step =
   /** Syntax that can set variables or evaluate text as code. */
   | { type: 'construct'; text: string }
 
+/** Parsing time grows with the square of the nesting. */
+const MAX_SUBSTITUTIONS = 1000
 const HARMLESS_DEVICE = /^\/dev\/(null|stdin|stdout|stderr)$/
 const LOOPS = new Set(['For', 'While', 'ArithmeticFor', 'Select', 'Function'])
 
@@ -84,6 +86,7 @@ function stepsOf(source: string): Step[] {
 
 /** Everything that a command line does, substitutions included, in order; `undefined` when it cannot be parsed. */
 export function parseSteps(source: string): Step[] | undefined {
+  if (source.split('$(').length > MAX_SUBSTITUTIONS) return undefined
   try {
     return stepsOf(source)
   } catch {

@@ -52,7 +52,7 @@ async function judgeSearch(folder: string, options: string[], setting: Setting):
 
 /** The folders that a search would enter. It may start in `cwd` unless its last two words are surely operands. */
 function searchedFolders([program, ...args]: string[], paths: string[], cwd: string): string[] {
-  const [last = '-', beforeLast = '-', option = ''] = args.toReversed()
+  const [last = '--', beforeLast = '--', option = ''] = args.toReversed()
   const mayTakeValue =
     /^(-[a-zA-Z]*[ABCDEMTdgjmt]|--[\w-]+)$/.test(option) || (program !== 'grep' && /^-\w*r$/.test(option))
   const endsInOperands = !isOption(last) && !isOption(beforeLast) && !mayTakeValue && program !== 'git'

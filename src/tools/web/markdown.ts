@@ -1,3 +1,7 @@
+import { runInNewContext } from 'node:vm'
+
+/** The conversion blocks the screen, and a page of deeply nested tags would keep it busy for minutes. */
+const TIMEOUT_MS = 2000
 const UNREAD = new Set(['SCRIPT', 'STYLE', 'NOSCRIPT', 'TEMPLATE', 'IFRAME', 'SVG', 'NAV'])
 
 /** A page as Markdown, with links that can be fetched in turn. */
@@ -7,7 +11,7 @@ export async function markdownOf(html: string, base: URL): Promise<string> {
     target && !/^(data|javascript):|^#/i.test(target) && URL.canParse(target, base.href)
       ? `[${text}](${new URL(target, base)})`
       : text
-  return new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
+  const converter = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' })
     .remove((node) => UNREAD.has(node.nodeName.toUpperCase()))
     .addRule('link', { filter: 'a', replacement: (text, node) => linkTo(text.trim(), node.getAttribute('href')) })
     .addRule('image', {
@@ -16,5 +20,10 @@ export async function markdownOf(html: string, base: URL): Promise<string> {
     })
     .addRule('cell', { filter: ['td', 'th'], replacement: (text) => ` ${text.trim().replaceAll('\n', ' ')} |` })
     .addRule('row', { filter: 'tr', replacement: (text) => `\n|${text}\n` })
-    .turndown(html)
+  try {
+    // Only a script's timeout can interrupt code that never yields.
+    return runInNewContext('convert()', { convert: () => converter.turndown(html) }, { timeout: TIMEOUT_MS })
+  } catch {
+    return `[This page is too complex to convert, so here is its HTML.]\n${html}`
+  }
 }

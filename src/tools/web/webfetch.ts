@@ -4,7 +4,6 @@ import { asAttachment, checkImageSize, imageType } from '../files/image.ts'
 import { type Download, download, hostOf, webURL } from './download.ts'
 import { markdownOf } from './markdown.ts'
 
-/** The conversion blocks the screen while it runs. */
 const MAX_HTML_CHARS = 1_000_000
 
 async function contentOf({ url, contentType, bytes, truncated }: Download): Promise<ToolResult> {
