@@ -4,6 +4,7 @@ import stringWidth from 'string-width'
 const REACH = 256
 /** Latin, Greek, Cyrillic, punctuation, kana, Han and Hangul syllables: two of these never join into one grapheme. */
 const LONE = String.raw`[\t\n -\u02ff\u0370-\u0482\u2010-\u2027\u3000-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff5e]`
+const ALL_LONE = new RegExp(`^${LONE}*$`)
 const CERTAIN_BOUNDARY = new RegExp(`(?<=${LONE})(?=${LONE})`)
 
 export const TAB = '    '
@@ -13,6 +14,7 @@ const widths = new Map([['\t', TAB.length]])
 
 /** A segmenter is slow to build and to run, so it sees only the pieces that need one. */
 export function graphemesOf(text: string): string[] {
+  if (ALL_LONE.test(text)) return text.split('')
   const graphemes: string[] = []
   for (const piece of text.split(CERTAIN_BOUNDARY)) {
     if (piece.length === 1) graphemes.push(piece)
@@ -25,6 +27,7 @@ export function graphemesOf(text: string): string[] {
 }
 
 export function widthOf(grapheme: string): number {
+  if (grapheme.length === 1 && grapheme >= ' ' && grapheme <= '~') return 1
   let width = widths.get(grapheme)
   if (width === undefined) {
     width = stringWidth(grapheme)

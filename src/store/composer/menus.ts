@@ -14,6 +14,8 @@ export class Menus {
   commands: CommandInfo[] = []
   /** The query of the file search whose answer is still wanted. */
   private awaited: string | undefined
+  /** The query at which tab was pressed before its answer had come. */
+  private completeAt: string | undefined
 
   constructor(
     private readonly editor: Editor,
@@ -27,6 +29,7 @@ export class Menus {
 
   close(): void {
     this.awaited = undefined
+    this.completeAt = undefined
     if (this.menu) this.editor.store.setState({ menu: undefined })
   }
 
@@ -58,6 +61,10 @@ export class Menus {
   /** False when the action is left to the draft. So it is with an enter that should go on to send it. */
   act(action: string): boolean {
     const { menu } = this
+    if (action === 'input_complete' && this.awaited !== undefined && this.awaited !== menu?.query) {
+      this.completeAt = this.awaited
+      return true
+    }
     if (!menu) return false
     const step = action === 'history_search' && menu.kind === 'history' ? 1 : STEPS[action]
     if (step) this.move(menu, step)
@@ -105,9 +112,12 @@ export class Menus {
       void this.files.refresh()
     }
     this.awaited = query
+    this.completeAt = undefined
     try {
       const paths = await this.files.search(query)
-      if (paths && query === this.awaited) this.show('file', query, paths.map(fileItem))
+      if (!paths || query !== this.awaited) return
+      this.show('file', query, paths.map(fileItem))
+      if (this.menu && query === this.completeAt) this.accept(this.menu, false)
     } catch (error) {
       this.editor.report('Cannot list the files', error)
     }

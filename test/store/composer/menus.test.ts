@@ -51,6 +51,15 @@ test('@ finds a file among 100,000 by a few of its letters', async () => {
   expect(text()).toBe('read @"docs/retry policy.md" ')
 })
 
+test('a tab that is ahead of the search completes for all that was typed', async () => {
+  const { type, press, menu, text } = await startComposer({ paths: ['a.ts', 'about.md'] })
+  type('@a')
+  await expect.poll(menu).toEqual(['a.ts', 'about.md'])
+  type('bo')
+  press('tab')
+  await expect.poll(text).toBe('@about.md ')
+})
+
 test('enter sends a name that is typed out, or that the menu has not caught up with', async () => {
   const { composer, type, press, menu, text } = await startComposer({ paths: ['a.ts', 'ab.ts'] })
   type('@a.ts')
