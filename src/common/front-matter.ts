@@ -6,10 +6,10 @@ const FRONT_MATTER = /^\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s
 export async function splitFrontMatter(text: string, source: string): Promise<{ header: unknown; body: string }> {
   const match = FRONT_MATTER.exec(text)
   if (!match) return { header: {}, body: text.trim() }
-  const { parse } = await import('yaml')
+  const { default: yaml } = await import('yaml')
   try {
     return {
-      header: parse(match[1] ?? '', { schema: 'failsafe', logLevel: 'error' }) ?? {},
+      header: yaml.parse(match[1] ?? '', { schema: 'failsafe', logLevel: 'error' }) ?? {},
       body: text.slice(match[0].length).trim(),
     }
   } catch (error) {
