@@ -8,6 +8,8 @@ import { task } from '../../features/subagents/task.ts'
 import { todosFeature } from '../../features/todos.ts'
 import type { Feature } from '../../protocol/feature.ts'
 import type { Tool } from '../../protocol/tool.ts'
+import { generateImage } from '../../providers/images.ts'
+import { imageGen } from '../../tools/image-gen.ts'
 import { batch } from '../../tools/nested/batch.ts'
 import { readRecipe } from '../../tools/nested/read-recipe.ts'
 import { operationsTools } from '../../tools/operations/ops.ts'
@@ -31,6 +33,7 @@ function checksOf(services: Services): FindChecks {
 export function agentFeatures(services: Services): Feature[] {
   const { project } = services
   const { config } = project
+  const { imageModel } = config
   return [
     offering('delegation', [batch, task, councilTool(config), question]),
     todosFeature,
@@ -39,6 +42,8 @@ export function agentFeatures(services: Services): Feature[] {
     offering('operations', operationsTools(shellFor(services))),
     scheduleFeature,
     arenaFeature(project, checksOf(services)),
+    imageModel &&
+      offering('images', [imageGen((request, signal) => generateImage(project, imageModel, request, signal))]),
     config.experimental?.read_only_recipes && offering('recipes', [readRecipe]),
-  ].filter((feature) => !!feature)
+  ].filter((feature) => typeof feature === 'object')
 }
