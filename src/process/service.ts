@@ -14,6 +14,8 @@ export interface Service {
   ended: Promise<string>
   /** Closes its input, which asks it to leave, and soon after ends its whole tree. */
   stop(): Promise<void>
+  /** Lets Tiller exit while it is running. It is then killed. */
+  unref(): void
 }
 
 export async function startService(
@@ -38,6 +40,7 @@ export async function startService(
     stdin,
     stdout: child.stdout,
     ended,
+    unref: child.unref,
     async stop() {
       stdin.end()
       await Promise.race([child.exited, sleep(GOODBYE_MS, undefined, { ref: false })])

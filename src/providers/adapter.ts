@@ -44,9 +44,10 @@ export type AdapterPart =
 /** Makes one attempt. Retries, call ids, cost and timing are the caller's. A `TillerError` is not retried. */
 export type Adapter = (attempt: Attempt) => AsyncIterable<AdapterPart>
 
-export const ADAPTERS: Partial<Record<Protocol, () => Promise<{ createAdapter(target: Target): Adapter }>>> = {
+export const ADAPTERS: Record<Protocol, () => Promise<{ createAdapter(target: Target): Adapter }>> = {
   anthropic: () => import('./adapters/anthropic.ts'),
   openai: () => import('./adapters/openai.ts'),
   google: () => import('./adapters/google.ts'),
   'openai-compatible': () => import('./adapters/chat.ts'),
+  embedded: () => import('./embedded/adapter.ts'),
 }

@@ -46,9 +46,26 @@ function keysOf({ config, env }: Project, stored: Stored, id: string): Key[] {
   return candidates.flatMap(({ value, source }) => (value?.trim() ? { value: value.trim(), source } : []))
 }
 
+/** What `tiller local` set up, as a provider. The user's own settings for it go over that. */
+function embeddedProvider({ models: local = {} }: Stored, own: ProviderConfig = {}): ProviderConfig {
+  const models = Object.entries(local).map(([id, { file, context }]) => [
+    id,
+    { file, ...own.models?.[id], limit: { context, ...own.models?.[id]?.limit } },
+  ])
+  return {
+    name: 'Local engine',
+    protocol: 'embedded',
+    ...own,
+    models: { ...own.models, ...Object.fromEntries(models) },
+  }
+}
+
 /** Every provider that can be named, the configured ones first. Their keys become known secrets. */
 export function endpointsOf(project: Project, stored: Stored): Endpoint[] {
   const configured = new Map(Object.entries(project.config.provider ?? {}))
+  if (configured.has('embedded') || Object.keys(stored.models ?? {}).length > 0) {
+    configured.set('embedded', embeddedProvider(stored, configured.get('embedded')))
+  }
   const servers = new Map(Object.entries(stored.servers))
   return [...new Set([...configured.keys(), ...PRESETS.keys(), ...servers.keys()])].map((id) => {
     const preset = PRESETS.get(id)

@@ -56,9 +56,7 @@ async function describe(project: Project, endpoint: Endpoint, id: string): Promi
 
 async function openModel(project: Project, endpoint: Endpoint, id: string): Promise<Model> {
   checkEndpoint(endpoint)
-  const load = ADAPTERS[endpoint.protocol]
-  if (!load) throw new TillerError('config', `provider.${endpoint.id}.protocol: "${endpoint.protocol}" is unavailable`)
-  const [info, { createAdapter }] = await Promise.all([describe(project, endpoint, id), load()])
+  const [info, { createAdapter }] = await Promise.all([describe(project, endpoint, id), ADAPTERS[endpoint.protocol]()])
   const config = configOf(endpoint, id)
   const stallMs = endpoint.config.options?.stallTimeoutMs ?? STALL_MS[endpoint.local ? 'local' : 'hosted']
   const target: Target = { project, endpoint, info, config, stallMs, workarounds: new Set() }

@@ -11,7 +11,10 @@ const Connections = z.object({
   servers: z.record(z.string(), z.string()),
 })
 
-export type Stored = z.infer<typeof Auth> & z.infer<typeof Connections>
+/** The models that `tiller local` has set up, each with the window that fitted this machine. */
+const LocalModels = z.object({ models: z.record(z.string(), z.object({ file: z.string(), context: z.int() })) })
+
+export type Stored = z.infer<typeof Auth> & z.infer<typeof Connections> & Partial<z.infer<typeof LocalModels>>
 
 export const authDocument = (project: Project): Document<z.infer<typeof Auth>> =>
   project.userDocument('auth', Auth, { keys: {} })
@@ -19,7 +22,14 @@ export const authDocument = (project: Project): Document<z.infer<typeof Auth>> =
 export const connectionsDocument = (project: Project): Document<z.infer<typeof Connections>> =>
   project.userDocument('connections', Connections, { servers: {} })
 
+export const localModelsDocument = (project: Project): Document<z.infer<typeof LocalModels>> =>
+  project.userDocument('local-models', LocalModels, { models: {} })
+
 export async function readStored(project: Project): Promise<Stored> {
-  const [auth, connections] = await Promise.all([authDocument(project).read(), connectionsDocument(project).read()])
-  return { ...auth, ...connections }
+  const [auth, connections, local] = await Promise.all([
+    authDocument(project).read(),
+    connectionsDocument(project).read(),
+    localModelsDocument(project).read(),
+  ])
+  return { ...auth, ...connections, ...local }
 }

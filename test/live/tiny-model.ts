@@ -12,7 +12,7 @@ const TEMPLATE =
   '{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}'
 
 const hex = (byte) => byte.toString(16).toUpperCase().padStart(2, '0')
-const VOCABULARY = [
+const BYTES = [
   { text: '<unk>', type: UNKNOWN },
   { text: '<s>', type: CONTROL },
   { text: '</s>', type: CONTROL },
@@ -24,7 +24,7 @@ const VOCABULARY = [
   { text: '▁', type: NORMAL },
 ]
 
-function tensors() {
+function tensors(vocabulary) {
   let seed = 1
   const noise = () => {
     seed = (seed * 48271) % 2147483647
@@ -37,9 +37,9 @@ function tensors() {
       valueAt(at % columns, Math.floor(at / columns)),
     ),
   })
-  const table = [WIDTH, VOCABULARY.length]
+  const table = [WIDTH, vocabulary.length]
   // The first dimension is large for every token, and the output turns it into a veto on all but the letters.
-  const veto = (token) => (VOCABULARY[token].spoken ? 0 : -10)
+  const veto = (token) => vocabulary[token].liking ?? (vocabulary[token].spoken ? 0 : -10)
   return [
     tensor('token_embd', table, (column) => (column === 0 ? 10 : noise())),
     tensor('output', table, (column, token) => (column === 0 ? veto(token) : noise())),
@@ -50,10 +50,10 @@ function tensors() {
   ]
 }
 
-function metadata(context) {
+function metadata(context, vocabulary) {
   const { STRING, UINT32, INT32, FLOAT32, BOOL, ARRAY } = GGUFValueType
   const one = (type, value) => ({ type, value })
-  const perToken = (subType, of) => ({ type: ARRAY, subType, value: VOCABULARY.map(of) })
+  const perToken = (subType, of) => ({ type: ARRAY, subType, value: vocabulary.map(of) })
   return {
     'general.architecture': one(STRING, 'llama'),
     'general.name': one(STRING, 'tiny'),
@@ -77,11 +77,16 @@ const u64 = (value) => Buffer.from(BigUint64Array.of(BigInt(value)).buffer)
 
 /**
  * Writes a 300 kB Llama with random weights and one token a byte. It says nothing but lower-case letters and never
- * stops by itself, so give it an output limit.
+ * stops by itself, so give it an output limit. With `favourites` it says the first of them that a grammar allows.
  */
-export function writeTinyModel(path, { context = 32_768 } = {}) {
-  const weights = tensors()
-  const values = metadata(context)
+export function writeTinyModel(path, { context = 32_768, favourites = [] } = {}) {
+  const liked = favourites.map((text, rank) => ({
+    text: text.replaceAll(' ', '▁'),
+    type: NORMAL,
+    liking: 10 * (favourites.length - rank),
+  }))
+  const weights = tensors([...BYTES, ...liked])
+  const values = metadata(context, [...BYTES, ...liked])
   const counts = {
     version: { type: GGUFValueType.UINT32, value: 3 },
     tensor_count: { type: GGUFValueType.UINT64, value: BigInt(weights.length) },

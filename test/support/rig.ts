@@ -78,19 +78,19 @@ export async function startRig({
   const model = await startModelServer(replies, modelOptions)
   const workspace = createWorkspace({ ...workspaceOptions, config: merged(model.config, config) })
 
-  async function start(sessionID) {
-    const runtime = hostRuntime(await workspace.project(), { attended })
+  async function start(sessionID, options) {
+    const runtime = hostRuntime(await workspace.project(), options)
     onTestFinished(() => runtime.close())
     const client = await attachClient(runtime, sessionID ?? (await runtime.send('session.create', {})).id)
     return Object.assign(client, {
       model,
       workspace,
       /** Closes this runtime, and opens the same session in a new one. */
-      async restart() {
+      async restart(changed = options) {
         await runtime.close()
-        return start(client.sessionID)
+        return start(client.sessionID, changed)
       },
     })
   }
-  return start(undefined)
+  return start(undefined, { attended })
 }
