@@ -21,7 +21,7 @@ test('skills are listed from every folder, the nearest of a name wins, and a bad
   const { stdout, stderr } = await createWorkspace({ files, git: true }).tiller(['skill', 'list', '--dir', 'sub'])
   const found = JSON.parse(stdout).map(({ name, description }) => `${name} ${description}`)
   expect(found).toEqual(['a own', 'b agents', 'c claude', 'd user', 'e home'])
-  expect(stderr).toMatch(/bad\/SKILL.md: .*not valid YAML.*line 2.*\n.*bare\/SKILL.md: must start with YAML/)
+  expect(stderr).toMatch(/bad\/SKILL.md: .*not valid YAML.*\n.*bare\/SKILL.md: description: .*front matter/)
 })
 
 test('a BOM, CRLF, blank lines and folded YAML read as a clean file does', async () => {
