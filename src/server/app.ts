@@ -7,7 +7,7 @@ import { listRoutes, PATH_PARAMETER } from '../protocol/http/route.ts'
 import { routes } from '../protocol/http/routes.ts'
 import { validate } from '../protocol/validation.ts'
 import { failure, refusal } from './errors.ts'
-import { limitBody, refuseForeigners, requirePassword } from './guards.ts'
+import { refuseForeigners, requirePassword } from './guards.ts'
 import { handlers } from './handlers.ts'
 import { readInput, readJson } from './input.ts'
 import { Link } from './link.ts'
@@ -32,14 +32,14 @@ export function createApp({ password, hosts, findProject, closing }: AppOptions)
   const projectOf = ({ req }: Context): Promise<ServedProject> => findProject(req.query('directory'))
   app.onError(failure)
   app.notFound(() => refusal(404, 'There is no such route. GET /doc lists them.'))
-  app.use(refuseForeigners(hosts), requirePassword(password), limitBody)
+  app.use(refuseForeigners(hosts), requirePassword(password))
   // Hono answers HEAD by running the GET route, which for a stream would never end.
   app.use(async ({ req }, next) => (req.method === 'HEAD' ? refusal(405, 'Use GET.') : next()))
 
   for (const { group, name, route } of listRoutes(routes)) {
     const handle = (handlers as AnyHandlers)[group]?.[name]
     app.on(route.method, route.path.replace(PATH_PARAMETER, ':$1'), async (context) => {
-      const input = await readInput(route, context.req)
+      const input = await readInput(route, context.req, context.env.incoming)
       return Response.json(await handle?.(await projectOf(context), input as never), { status: route.status })
     })
   }
@@ -61,8 +61,8 @@ export function createApp({ password, hosts, findProject, closing }: AppOptions)
     link.greet()
     return RESPONSE_ALREADY_SENT
   })
-  app.post(`${LINK_PATH}/:id`, async ({ req }) => {
-    const call = validate(LinkCall, await readJson(req), 'body')
+  app.post(`${LINK_PATH}/:id`, async ({ req, env }) => {
+    const call = validate(LinkCall, await readJson(env.incoming), 'body')
     const link = links.get(req.param('id'))
     if (!link) throw new TillerError('not_found', 'That link is closed.')
     return Response.json(await link.answer(call))

@@ -12,6 +12,6 @@ export function refusal(status: number, message: string, code?: string): Respons
 }
 
 export function failure(error: unknown): Response {
-  if (error instanceof TillerError) return refusal(STATUS_OF[error.kind] ?? 500, error.message, error.code)
-  return refusal(500, messageOf(error))
+  if (!(error instanceof TillerError)) return refusal(500, messageOf(error))
+  return refusal(error.code === 'too_large' ? 413 : (STATUS_OF[error.kind] ?? 500), error.message, error.code)
 }

@@ -2,9 +2,8 @@ import { createHash, timingSafeEqual } from 'node:crypto'
 import { isIPv6 } from 'node:net'
 import { hostname as machineName, networkInterfaces } from 'node:os'
 import type { MiddlewareHandler } from 'hono'
-import { bodyLimit } from 'hono/body-limit'
 import { auth } from 'hono/utils/basic-auth'
-import { MAX_BODY_BYTES, USERNAME } from '../protocol/http/shapes.ts'
+import { USERNAME } from '../protocol/http/shapes.ts'
 import { refusal } from './errors.ts'
 
 export const inUrl = (host: string): string => (isIPv6(host) ? `[${host}]` : host)
@@ -46,8 +45,3 @@ export function requirePassword(password: string): MiddlewareHandler {
     return response
   }
 }
-
-export const limitBody: MiddlewareHandler = bodyLimit({
-  maxSize: MAX_BODY_BYTES,
-  onError: () => refusal(413, `The body is larger than the limit of ${MAX_BODY_BYTES / 2 ** 20} MiB.`),
-})
