@@ -1,5 +1,6 @@
 import { listRoutes, PATH_PARAMETER, type Route, type RouteInput, type RouteOutput } from '../protocol/http/route.ts'
 import { type Routes, routes } from '../protocol/http/routes.ts'
+import type { Steering } from '../protocol/http/shapes.ts'
 import type { Receipt } from '../protocol/inbox.ts'
 import { ApiError, type ClientOptions, Connection, type RequestOptions } from './connection.ts'
 import { type EventOptions, type StreamedEvent, type StreamOptions, streamEvents } from './events.ts'
@@ -38,16 +39,17 @@ async function call(connection: Connection, route: Route, input: object, options
   return connection.json(route.method, path, { query, body, signal: options?.signal })
 }
 
-async function waitForReceipt(client: Client, receipt: Receipt, options?: StreamOptions): Promise<Receipt> {
+async function waitForReceipt(connection: Connection, receipt: Receipt, options: StreamOptions): Promise<Receipt> {
   if (receipt.status !== 'accepted') return receipt
   const { sessionID } = receipt
   const isSame = (other: Receipt): boolean => other.sessionID === sessionID && other.clientID === receipt.clientID
-  for await (const event of client.events(options)) {
+  for await (const event of streamEvents(connection, options, true)) {
     let latest: Receipt | undefined
     if (event.type === 'steering.updated' && isSame(event.properties.receipt)) latest = event.properties.receipt
     // Asked only once the stream is open, so that nothing can happen between the answer and the first event.
     if (event.type === 'server.connected' || event.type === 'server.reset') {
-      latest = (await client.session.steering({ sessionID }, options)).receipts.find(isSame)
+      const { receipts } = (await call(connection, routes.session.steering, { sessionID }, options)) as Steering
+      latest = receipts.find(isSame)
       if (!latest) break
     }
     if (latest && latest.status !== 'accepted') return latest
@@ -62,10 +64,9 @@ export function createClient(options: ClientOptions = {}): Client {
     const method = (input = {}, request?: RequestOptions): Promise<unknown> => call(connection, route, input, request)
     methods[group] = { ...methods[group], [name]: method }
   }
-  const client: Client = {
+  return {
     ...(methods as Methods),
     events: (stream = {}) => streamEvents(connection, stream),
-    waitForReceipt: (receipt, stream) => waitForReceipt(client, receipt, stream),
+    waitForReceipt: (receipt, stream = {}) => waitForReceipt(connection, receipt, stream),
   }
-  return client
 }

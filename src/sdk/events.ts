@@ -17,13 +17,14 @@ export type StreamedEvent = ServerEvent & { id: string }
 /** No answer, or a proxy's word that the server behind it is away. */
 const isOutage = (error: unknown): boolean => error instanceof ApiError && (error.status === 0 || error.status > 500)
 
+/** Unless the server was `reached` before, a failure to connect is a mistake to report, and no outage to wait out. */
 export async function* streamEvents(
   connection: Connection,
   { lastEventID, reconnectForMs = 60_000, signal }: EventOptions,
+  reached = false,
 ): AsyncGenerator<StreamedEvent, never> {
   let position = lastEventID
-  let connected = false
-  // A server that was never reached is a mistake to report at once, and not an outage to wait out.
+  let connected = reached
   let giveUpAt = 0
   for (let failures = 0; ; failures++) {
     try {

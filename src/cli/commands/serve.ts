@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import { printable } from '../../common/text.ts'
+import { EXIT } from '../exit.ts'
 import type { ServeOptions } from '../serving.ts'
 
 interface ServeFlags extends ServeOptions {
@@ -11,15 +12,26 @@ function warn(text: string): void {
   process.stderr.write(`tiller: ${printable(text)}\n`)
 }
 
+/** The listener stays on after the first signal, since the lock library kills a process that has none. */
+function stopSignal(): Promise<void> {
+  let stopping = false
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      if (stopping) process.exit(EXIT.cancelled)
+      stopping = true
+      resolve()
+    }
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop)
+  })
+}
+
 async function serve(flags: ServeFlags): Promise<void> {
   const [{ openProject }, { hostRuntime }, { serveAlongside }] = await Promise.all([
     import('../project.ts'),
     import('../host.ts'),
     import('../serving.ts'),
   ])
-  const stopped = new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve)
-  })
+  const stopped = stopSignal()
   const project = await openProject(flags)
   const runtime = hostRuntime(project, { attended: true })
   const serving = await serveAlongside(runtime, project, flags.port, flags)
