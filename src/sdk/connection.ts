@@ -77,12 +77,14 @@ export class Connection {
       signal?.throwIfAborted()
       const response = await unlessSilent(this.request('GET', path, { headers, signal: ended.signal }))
       const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader()
+      // Node's `fetch` forgets its signal once the request has been garbage collected.
+      ended.signal.addEventListener('abort', () => void reader?.cancel().catch(() => {}))
       const parsed: { id?: string; data: unknown }[] = []
       const parser = createParser({ onEvent: ({ id, data }) => parsed.push({ id, data: JSON.parse(data) }) })
       yield
       for (;;) {
         const chunk = reader && (await unlessSilent(reader.read())).value
-        if (chunk === undefined) throw new Error('it closed the stream')
+        if (chunk === undefined) throw ended.signal.reason ?? new Error('it closed the stream')
         parser.feed(chunk)
         yield* parsed.splice(0)
       }

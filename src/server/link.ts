@@ -63,8 +63,6 @@ export class Link {
   }
 
   private async send(name: CommandName, input: unknown): Promise<unknown> {
-    // Other clients may be watching, so one that leaves does not close the session.
-    if (name === 'session.release') return false
     const output = await this.project.runtime.send(name, input as CommandInput<CommandName>)
     if (name === 'queue.hold') {
       const { id, held } = validate(commandInputs[name], input)

@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { registerSecret } from '../common/secrets.ts'
+import { TillerError } from '../protocol/errors.ts'
+import type { Project } from '../protocol/project.ts'
+import type { Runtime } from '../protocol/runtime.ts'
+import { ApiError } from '../sdk/connection.ts'
+import { RemoteRuntime } from '../sdk/remote/runtime.ts'
+import { chooseSession } from './choose-session.ts'
+import type { SessionFlags } from './flags.ts'
+import { serversOf } from './known-servers.ts'
+import { openProject } from './project.ts'
+import { shellWord } from './shell-word.ts'
+import { runTui } from './tui/run.ts'
+
+function serverUrl(written: string): string {
+  const url = URL.parse(written.includes('://') ? written : `http://${written}`)
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw new TillerError('invalid', 'url: must be an address such as http://127.0.0.1:4096')
+  }
+  if (url.username || url.password) {
+    throw new TillerError(
+      'invalid',
+      'url: other users can see arguments, so put the password in TILLER_SERVER_PASSWORD',
+    )
+  }
+  return (url.origin + url.pathname).replace(/\/+$/, '')
+}
+
+async function connect(baseUrl: string, project: Project, directory: string | undefined): Promise<RemoteRuntime> {
+  try {
+    return await RemoteRuntime.connect(async () => {
+      const known = async (): Promise<string | undefined> =>
+        (await serversOf(project)).find(({ url }) => url === baseUrl.replace('//localhost:', '//127.0.0.1:'))?.password
+      const password = project.env.TILLER_SERVER_PASSWORD || (await known())
+      registerSecret(password)
+      return { baseUrl, password, directory }
+    })
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.status === 0) throw error
+    const advice = error.status === 401 ? "Set TILLER_SERVER_PASSWORD to the server's password." : error.message
+    throw new TillerError('config', `${baseUrl} refused the connection. ${advice}`)
+  }
+}
+
+/** The session of the one turn that is running, subagents aside. */
+async function onlyBusySession(runtime: Runtime): Promise<string | undefined> {
+  const busy = Object.keys(await runtime.send('session.status', {}))
+  const sessions = await Promise.all(busy.map((sessionID) => runtime.send('session.get', { sessionID })))
+  const [only, ...others] = sessions.filter(({ parentID }) => !parentID)
+  return others.length === 0 ? only?.id : undefined
+}
+
+export async function attachTui(url: string, prompt: string, flags: SessionFlags): Promise<void> {
+  const baseUrl = serverUrl(url)
+  if (flags.sandbox)
+    throw new TillerError('invalid', '--sandbox: commands run on the server, so give it to `tiller serve`')
+  // `--dir` names a folder on the server, which this machine may not have.
+  const directory = flags.dir && resolve(flags.dir)
+  const project = await openProject({ dir: directory && existsSync(directory) ? directory : undefined })
+  const runtime = await connect(baseUrl, project, directory)
+  const joined = prompt || flags.continue || flags.session ? undefined : await onlyBusySession(runtime)
+  // The server never saw `-m` or `--variant`, so they have to go over a session that exists already.
+  const session = joined ?? (await chooseSession(runtime, flags))
+  const code = await runTui({
+    project,
+    prompt,
+    session: { session, model: flags.model, variant: flags.variant },
+    resumeCommand: `tiller attach ${shellWord(baseUrl)}${directory ? ` --dir ${shellWord(directory)}` : ''}`,
+    async connect(screen) {
+      screen.print(`Attached to ${runtime.directory} on ${baseUrl}`)
+      return { runtime, close: async () => runtime.close() }
+    },
+  })
+  process.exit(code)
+}
