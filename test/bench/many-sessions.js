@@ -16,15 +16,15 @@ const STEERS = 300
 const DELTA_EVERY_MS = 20
 const STEER_EVERY_MS = 40
 const BUDGET_MS = 100
+const GIVE_UP_AFTER_MS = 120_000
 const PASSWORD = 'benchmark-password'
 const DELTA = `data: ${JSON.stringify({ choices: [{ index: 0, delta: { content: 'word ' } }] })}\n\n`
 
-/** A model that never finishes. `arrival(marker)` resolves when a request's latest marker is that one. */
+/** A model that never finishes. `arrival(marker)` resolves at the first request that holds the marker. */
 async function startModel() {
   const waiting = new Map()
   const server = createServer({ noDelay: true }, async (request, response) => {
-    const marker = (await text(request).catch(() => '')).match(/marker-\d+/g)?.at(-1)
-    waiting.get(marker)?.()
+    for (const [marker] of (await text(request).catch(() => '')).matchAll(/marker-\d+/g)) waiting.get(marker)?.()
     response.writeHead(200, { 'content-type': 'text/event-stream' })
     const timer = setInterval(() => (response.destroyed ? clearInterval(timer) : response.write(DELTA)), DELTA_EVERY_MS)
   })
@@ -45,6 +45,7 @@ function startTiller(folder, baseURL) {
   return execa('node', [join(import.meta.dirname, '../../dist/cli.js'), 'serve', '--port', '0'], {
     cwd: folder,
     extendEnv: false,
+    timeout: GIVE_UP_AFTER_MS,
     stderr: 'inherit',
     env: {
       PATH: process.env.PATH,
