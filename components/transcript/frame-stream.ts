@@ -6,8 +6,22 @@ const FRAME_END = `${ESC}[?2026l`
 /** How Ink ends a frame when it shows the cursor: up so many rows, and along to its column. */
 const CURSOR_PLACEMENT = new RegExp(`${ESC}\\[(\\d+)A${ESC}\\[\\d+G${ESC}\\[\\?25h$`)
 
-/** These cut their rows when they get narrower; all other terminals in common use wrap them. */
-const rewraps = (): boolean => !process.env.XTERM_VERSION && process.env.TERM !== 'linux'
+const move = (rows: number, direction: 'A' | 'B'): string => (rows > 0 ? `${ESC}[${rows}${direction}` : '')
+
+/**
+ * After the terminal has wrapped the frame, this puts the cursor as far below its top as Ink believes it to be.
+ * `above` and `below` count the rows gained on either side of the cursor, and `rowsUp` is its way to the frame's end.
+ */
+function realignment(above: number, below: number, rowsUp: number): string {
+  const { TERM, TERM_PROGRAM, XTERM_VERSION } = process.env
+  // These cut their rows and do not wrap them.
+  if (XTERM_VERSION || TERM === 'linux') return ''
+  // Most terminals keep the cursor on its character, but xterm.js moves it down by the rows gained below it too.
+  if (TERM_PROGRAM === 'vscode') return move(above + below, 'A')
+  if (TERM_PROGRAM || TERM !== 'xterm-256color') return move(above, 'A')
+  // It could be either kind. Once the screen has filled, its last row stops both at the frame's end.
+  return move(rowsUp + below, 'B') + move(rowsUp + below + above, 'A')
+}
 
 /**
  * The stream to give Ink. Ink erases a frame by counting its rows, but a terminal that gets narrower wraps them, which
@@ -44,11 +58,12 @@ export function frameStream(stdout: NodeJS.WriteStream): NodeJS.WriteStream {
   stdout.prependListener('resize', () => {
     const before = columns
     columns = stdout.columns
-    if (columns >= before || !rewraps()) return
-    const above = frame.split('\n').slice(0, -1 - rowsUp)
-    const widths = above.map((row) => Math.min(stringWidth(row), before))
-    const added = widths.reduce((sum, width) => sum + Math.max(Math.ceil(width / columns) - 1, 0), 0)
-    if (added > 0) stdout.write(`${ESC}[${added}A\r${ESC}[J`)
+    if (columns >= before || !frame) return
+    const gains = frame.split('\n').map((row) => Math.floor((Math.min(stringWidth(row), before) - 1) / columns))
+    const gained = (from: number, to?: number): number =>
+      gains.slice(from, to).reduce((sum, gain) => sum + Math.max(gain, 0), 0)
+    const cursorRow = gains.length - 1 - rowsUp
+    stdout.write(`${realignment(gained(0, cursorRow), gained(cursorRow + 1), rowsUp)}\r${ESC}[J`)
     frame = ''
   })
 

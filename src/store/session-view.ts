@@ -7,7 +7,7 @@ import { callsIn } from '../session/calls.ts'
 import { emptyState, fold, reduce } from '../session/reducer.ts'
 
 /** Streamed text and progress reach the screen at most this often, which leaves the time between for keys. */
-const BATCH_MS = 50
+const BATCH_MS = 80
 const IDLE: Live = { activity: { type: 'idle' }, questions: [], jobs: [], children: [], editing: [] }
 
 /** Something for the transcript that is no part of the session. */

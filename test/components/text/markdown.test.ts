@@ -2,10 +2,11 @@ import { stripVTControlCharacters as bare } from 'node:util'
 import chalk from 'chalk'
 import fc from 'fast-check'
 import stringWidth from 'string-width'
-import { beforeAll, expect, test } from 'vitest'
+import { beforeAll, expect, test, vi } from 'vitest'
 import { loadGrammars } from '../../../components/text/late.ts'
 import { MarkdownStream, renderMarkdown } from '../../../components/text/markdown.ts'
 
+vi.hoisted(() => vi.stubEnv('NO_COLOR', ''))
 chalk.level = 1
 beforeAll(loadGrammars)
 
