@@ -3,13 +3,19 @@ import type { ReactNode } from 'react'
 import { App } from '../../../components/App.tsx'
 import type { KeyedTui } from '../../../components/panes/context.ts'
 import { frameStream } from '../../../components/transcript/frame-stream.ts'
+import type { RenderGate } from './render-gate.ts'
 
 export interface Mounted extends Pick<Instance, 'waitUntilExit' | 'waitUntilRenderFlush' | 'unmount'> {
   /** Takes the live area off the screen while `work` runs. */
   pause(work: () => Promise<void>): Promise<void>
 }
 
-export function mount(tui: KeyedTui): Mounted {
+export function mount(source: KeyedTui, gate: RenderGate): Mounted {
+  const store = gate.behind(source.composer.store)
+  const composer = new Proxy(source.composer, {
+    get: (real, name) => (name === 'store' ? store : Reflect.get(real, name)),
+  })
+  const tui = { ...source, composer, view: gate.behind(source.view), ui: gate.behind(source.ui) }
   let pause: Mounted['pause'] = (work) => work()
   function Root(): ReactNode {
     pause = useApp().suspendTerminal

@@ -25,6 +25,7 @@ import { openTerminal } from '../terminal/terminal.ts'
 import { copyToClipboard, notify } from './desktop.ts'
 import { holdable } from './held-events.ts'
 import { mount } from './mount.tsx'
+import { RenderGate } from './render-gate.ts'
 
 /** What `connect` can do with the screen, which is up before there is a runtime. */
 export interface Screen {
@@ -67,8 +68,12 @@ export async function runTui({ project, connect, session = {}, prompt, resumeCom
   const ended = deferred<number>()
   const loaded = deferred<Runtime>()
   const runtime = holdable(lazyRuntime(loaded.promise))
+  const gate = new RenderGate()
   const terminal = openTerminal({
-    onInput: (input) => handleInput(tui, keymap, input),
+    onInput(input) {
+      if (keymap.lookup('composer', input) === 'input_submit_steer') gate.closeBriefly()
+      handleInput(tui, keymap, input)
+    },
     onEnd: (signal) => ended.resolve(128 + constants.signals[signal]),
     pauseScreen: (work) => runtime.holdDuring(() => screen.pause(work)),
   })
@@ -88,7 +93,7 @@ export async function runTui({ project, connect, session = {}, prompt, resumeCom
   })
   if (keymap.conflicts.length > 0) say(tui, keymap.conflicts.join('\n'), 'warning')
   if (prompt?.trim()) attempt(tui, () => sendLine(tui, { text: prompt, files: [] }))
-  const screen = mount({ ...tui, keymap })
+  const screen = mount({ ...tui, keymap }, gate)
   screen.waitUntilExit().catch(ended.reject)
 
   let connection: Connection | undefined

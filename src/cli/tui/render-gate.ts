@@ -1,0 +1,26 @@
+import type { StoreApi } from 'zustand/vanilla'
+
+/** Shorter than one refresh of a display, and long enough for a steer to become a model request. */
+const HEAD_START_MS = 15
+
+/** Lets a steer run ahead of the screen: each of its steps would otherwise wait for a frame of its own. */
+export class RenderGate {
+  private waiting: Set<() => void> | undefined
+
+  /** The same store for React, which hears of changes only while the gate is open. */
+  behind<Store extends Pick<StoreApi<unknown>, 'subscribe'>>(store: Store): Store {
+    const subscribe = (listener: () => void): (() => void) =>
+      store.subscribe(() => (this.waiting ? this.waiting.add(listener) : listener()))
+    return { ...store, subscribe }
+  }
+
+  closeBriefly(): void {
+    if (this.waiting) return
+    const waiting = new Set<() => void>()
+    this.waiting = waiting
+    setTimeout(() => {
+      this.waiting = undefined
+      for (const listener of waiting) listener()
+    }, HEAD_START_MS)
+  }
+}
