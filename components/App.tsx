@@ -3,6 +3,7 @@ import type { ReactNode } from 'react'
 import { useStore } from 'zustand'
 import { Activity } from './Activity.tsx'
 import { Controls } from './Controls.tsx'
+import { Guide } from './Guide.tsx'
 import { Notices } from './Notices.tsx'
 import { PendingSteers } from './PendingSteers.tsx'
 import { type KeyedTui, TuiContext, useTui, useUi } from './panes/context.ts'
@@ -68,6 +69,7 @@ function Screen(): ReactNode {
             {!covered && <PendingSteers width={width} />}
             {hasSidebar && !beside && <QueueSidebar width={width} rows={Math.min(sidebarRows, 8)} />}
             {hasQueue && !hasSidebar && <QueueSummary width={width} />}
+            <Guide width={width} />
             <Notices width={width} />
           </Box>
           <Controls width={width + 2} height={height} />

@@ -30,6 +30,8 @@ export interface UiState {
   overlay?: QueueView | Picker
   prompt?: Prompt
   notice?: Notice
+  /** Stays above the composer, as the tour's instructions do. */
+  guide?: { title: string; text: string }
   commands: CommandInfo[]
   model?: ModelInfo
   modelProblem?: { code?: string; message: string }

@@ -1,6 +1,7 @@
 import type { Project } from '../../protocol/project.ts'
 import type { TuiFlags } from '../flags.ts'
 import { openProject } from '../project.ts'
+import { shellWord } from '../shell-word.ts'
 import { type Connection, runTui, type Screen } from '../tui/run.ts'
 import { settleTrust } from '../tui/trust.ts'
 
@@ -30,5 +31,3 @@ export async function startTui(prompt: string, flags: TuiFlags): Promise<void> {
   })
   process.exit(code)
 }
-
-const shellWord = (word: string): string => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)
