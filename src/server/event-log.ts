@@ -5,6 +5,7 @@ import type { ServerEvent } from '../protocol/http/events.ts'
 import { frameOf, isOpen, startStream } from './sse.ts'
 
 const RETAINED_CHARS = 16 * 1024 * 1024
+const BATCH_CHARS = 64 * 1024
 
 /** The latest events of one project, numbered from 1. */
 export class EventLog {
@@ -15,13 +16,17 @@ export class EventLog {
   private oldest = 1
   private newest = 0
   private size = 0
+  private unoffered = 0
 
   append(event: ServerEvent): void {
     this.newest++
     const frame = this.frameAtEnd(event)
     this.frames.set(this.newest, frame)
     this.size += frame.length
-    for (const catchUp of this.clients) catchUp()
+    // Events that arrive together leave in one write, but a burst must not push out what nobody was offered yet.
+    if (this.unoffered === 0) setImmediate(() => this.offer())
+    this.unoffered += frame.length
+    if (this.unoffered > BATCH_CHARS) this.offer()
     while (this.size > RETAINED_CHARS) {
       this.size -= this.frames.get(this.oldest)?.length ?? 0
       this.frames.delete(this.oldest++)
@@ -49,6 +54,11 @@ export class EventLog {
     this.clients.add(catchUp)
     response.on('drain', catchUp)
     catchUp()
+  }
+
+  private offer(): void {
+    this.unoffered = 0
+    for (const catchUp of this.clients) catchUp()
   }
 
   private frameAtEnd(event: ServerEvent): string {

@@ -1,6 +1,7 @@
 import { once, setMaxListeners } from 'node:events'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
+import { setImmediate } from 'node:timers/promises'
 import { getRequestListener } from '@hono/node-server'
 import { codeOf, messageOf, TillerError } from '../protocol/errors.ts'
 import { type AppOptions, createApp } from './app.ts'
@@ -45,6 +46,8 @@ export async function listen({ port, hostname, hosts, ...options }: ListenOption
   return {
     url: `http://${isWildcard(hostname) ? '127.0.0.1' : inUrl(hostname)}:${address.port}`,
     async close() {
+      // The last events are written at the end of this turn of the event loop.
+      await setImmediate()
       closing.abort()
       const cut = setTimeout(() => server.closeAllConnections(), CLOSING_GRACE_MS)
       await new Promise((resolve) => server.close(resolve))
