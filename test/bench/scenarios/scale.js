@@ -1,0 +1,120 @@
+// Tiller on large jobs. Each runs at a tenth of its `size` and then at all of it, so that growth shows.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { median } from 'simple-statistics'
+import { storeLongSession } from '../support/long-session.js'
+import { codeBlockChunks } from '../support/replies.js'
+import { keyEcho } from '../support/typing.js'
+
+const FURTHER_TURNS = 20
+const TIMED_ROWS = 20
+const CODE_CHUNKS_A_SECOND = 4000
+
+async function resume(stage, messages) {
+  const ending = await storeLongSession(stage, messages)
+  const terminal = await stage.launch(['--continue'])
+  const shownAt = await terminal.shows(ending)
+  await sleep(500)
+  const echo = await keyEcho(terminal)
+
+  async function takeTurn(number) {
+    const enteredAt = terminal.press(`Go on\r`)
+    const request = await stage.model.next()
+    request.say(`Further turn ${number}.`)
+    await terminal.shows(`Further turn ${number}.`)
+    await sleep(30)
+    return request.at - enteredAt
+  }
+  // The first turn loads the provider and the tools, which is no cost of a turn.
+  await takeTurn(0)
+  const before = terminal.usage()
+  const waits = []
+  while (waits.length < FURTHER_TURNS) waits.push(await takeTurn(waits.length + 1))
+  return {
+    'launch to last message (ms)': shownAt - terminal.launchedAt,
+    'key echo (ms)': echo,
+    'enter to request (ms)': median(waits),
+    'memory (MiB)': before.memoryMiB,
+    'memory per further turn (MiB)': (terminal.usage().memoryMiB - before.memoryMiB) / FURTHER_TURNS,
+  }
+}
+
+async function queue({ open, model }, rows) {
+  const terminal = await open()
+  await terminal.send('Review the client')
+  await model.next()
+  const waits = []
+  for (let row = 1; row <= rows; row++) {
+    const isTimed = row > rows - TIMED_ROWS
+    // Rows before the timed ones go in twenties, since a longer burst of keys would be taken for a paste.
+    if (!isTimed && row % TIMED_ROWS > 0) terminal.press(`Row ${row}\r`)
+    else {
+      if (isTimed) await sleep(50)
+      const enteredAt = terminal.press(`Row ${row}\r`)
+      const shownAt = await terminal.shows(`Follow-ups · ${row}`)
+      if (isTimed) waits.push(shownAt - enteredAt)
+    }
+  }
+  return { 'enter to shown (ms)': median(waits), 'key echo (ms)': await keyEcho(terminal) }
+}
+
+async function output({ open, model }, megabytes) {
+  const terminal = await open()
+  await terminal.send('Run the build')
+  const first = await model.next()
+  const before = terminal.usage()
+  const command = `yes 'compiling one more module of the project' | head -c ${megabytes * 1e6}; echo; echo built $((6 * 7))`
+  const calledAt = first.call('bash', { command })
+  const second = await model.next()
+  if (!second.bytes.includes('built 42')) throw new Error('The end of the output did not reach the model.')
+  const after = terminal.usage()
+  return {
+    'call to next request (ms)': second.at - calledAt,
+    'CPU, with the command (ms)': after.cpuMs - before.cpuMs,
+    'memory after it (MiB)': after.memoryMiB,
+  }
+}
+
+async function codeBlock({ open, model }, chunks) {
+  const terminal = await open()
+  await terminal.send('Write the module')
+  const request = await model.next()
+  const before = terminal.usage()
+  await request.stream(codeBlockChunks(chunks), CODE_CHUNKS_A_SECOND)
+  const endedAt = request.say('\n\nWritten.')
+  const shownAt = await terminal.shows('Written.')
+  await sleep(300)
+  const after = terminal.usage()
+  return {
+    'CPU (ms)': after.cpuMs - before.cpuMs,
+    'last chunk to shown (ms)': shownAt - endedAt,
+    'memory after it (MiB)': after.memoryMiB,
+  }
+}
+
+async function mention({ open, write }, files) {
+  const pathOf = (number) => `packages/part${number % 100}/src/module${number}.ts`
+  write(Object.fromEntries(Array.from({ length: files }, (_, number) => [pathOf(number), ''])))
+  const terminal = await open()
+  async function complete(number) {
+    const typedAt = terminal.press(` @module${number}.ts`)
+    return (await terminal.shows(pathOf(number))) - typedAt
+  }
+  const first = await complete(files - 1)
+  const later = []
+  for (const number of [1234, 2345, 3456, 4567, 5678]) later.push(await complete(number))
+  terminal.press(' @')
+  return {
+    'first match shown (ms)': first,
+    'later match shown (ms)': median(later),
+    'key echo in a query (ms)': await keyEcho(terminal),
+    'memory (MiB)': terminal.usage().memoryMiB,
+  }
+}
+
+export const scale = {
+  resume: { job: 'Resuming 10,000 messages', size: 10_000, measure: resume },
+  queue: { job: '1,000 queued rows', size: 1000, measure: queue },
+  output: { job: '100 MB of command output', size: 100, measure: output },
+  'code-block': { job: '20,000 chunks in one code block', size: 20_000, measure: codeBlock },
+  mention: { job: '`@` in 100,000 files', size: 100_000, measure: mention },
+}
