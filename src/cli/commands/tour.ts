@@ -1,5 +1,12 @@
 import type { Command } from 'commander'
+import type { SharedFlags } from '../flags.ts'
 
 export function register(program: Command): void {
-  program.command('tour').action(() => program.error('tour is not available yet'))
+  program
+    .command('tour')
+    .description('try queueing and steering in two minutes, offline, with a scripted model')
+    .action(async () => {
+      const [{ openProject }, { runTour }] = await Promise.all([import('../project.ts'), import('../tour/run.ts')])
+      process.exit(await runTour(await openProject(program.opts<SharedFlags>())))
+    })
 }
