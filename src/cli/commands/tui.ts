@@ -1,4 +1,5 @@
 import type { Project } from '../../protocol/project.ts'
+import { connectIfNeeded } from '../connect/index.ts'
 import type { TuiFlags } from '../flags.ts'
 import { openProject } from '../project.ts'
 import { shellWord } from '../shell-word.ts'
@@ -19,6 +20,7 @@ async function embed(project: Project, { port, ...flags }: TuiFlags, screen: Scr
 
 export async function startTui(prompt: string, flags: TuiFlags): Promise<void> {
   const project = await openProject(flags)
+  await connectIfNeeded(project)
   const code = await runTui({
     project,
     session: flags,
