@@ -1,6 +1,6 @@
 // The real engine, installed from the registry by `tiller local`, on a generated model.
 import { once } from 'node:events'
-import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { appendFileSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { homedir, tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -37,7 +37,7 @@ async function setUp(name, modelOptions, description, config = {}) {
 const eventsOf = ({ stdout }) => stdout.split('\n').map((line) => JSON.parse(line))
 
 test('the model becomes the default, streams in the TUI and is steered, reusing its cache', async () => {
-  const workspace = await setUp('talker', {}, { limit: { output: 8000 } })
+  const workspace = await setUp('talker', {}, { limit: { output: 3000 } })
   const terminal = await startTerminal(workspace, { args: ['Begin'] })
   await expect.poll(() => terminal.screen()).toMatch(/[a-z]{40}/)
   terminal.type('Turn left')
@@ -84,7 +84,6 @@ test('a download that is cut off goes on from where it got, and one that fails s
   const workspace = createWorkspace({ env })
   appendFileSync(writeTinyModel(workspace.path('padded.gguf')), Buffer.alloc(60_000_000))
   const bytes = readFileSync(workspace.path('padded.gguf'))
-  let served = 0
   let stallAfter = bytes.length / 2
   const server = createServer((request, response) => {
     if (request.url !== '/padded.gguf') return response.writeHead(404).end()
@@ -96,7 +95,6 @@ test('a download that is cut off goes on from where it got, and one that fails s
     response.writeHead(range ? 206 : 200, { 'accept-ranges': 'bytes', 'content-length': body.length, ...range })
     if (request.method === 'HEAD') return response.end()
     const sent = body.subarray(0, Math.max(0, stallAfter - Number(start)))
-    served += sent.length
     return sent.length === body.length ? response.end(sent) : response.write(sent)
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
@@ -108,11 +106,13 @@ test('a download that is cut off goes on from where it got, and one that fails s
   terminal.press('ctrl+c')
   await terminal.exited
   stallAfter = bytes.length
-  served = 0
+  // If the part that has arrived were fetched again, these bytes would end up in the file.
+  bytes.fill(1, 1_000_000, 5_000_000)
   expect((await workspace.tiller(['local', '--yes', `${origin}/padded.gguf`])).stdout).toContain(
     'embedded/padded is ready',
   )
-  expect(served).toBeLessThan(bytes.length)
+  const [file] = readdirSync(join(data, 'tiller/models')).filter((name) => name.endsWith('.gguf'))
+  expect(readFileSync(join(data, 'tiller/models', file)).equals(readFileSync(workspace.path('padded.gguf')))).toBe(true)
 
   expect(await workspace.tiller(['local', '--yes', `${origin}/missing.gguf`])).toMatchObject({
     exitCode: 1,

@@ -44,6 +44,8 @@ interface Context {
 
 export interface Library {
   getLlama(options: { build: 'never'; logLevel: 'error'; progressLogs: false }): Promise<{
+    cpuMathCores: number
+    maxThreads: number
     loadModel(options: {
       modelPath: string
     }): Promise<{ createContext(options: { contextSize: number | { max: number } }): Promise<Context> }>

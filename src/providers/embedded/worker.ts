@@ -1,5 +1,6 @@
 // The engine's own process, so that tokenizing never holds up a key and a native crash never takes a session with it.
 import { writeFileSync } from 'node:fs'
+import { availableParallelism } from 'node:os'
 import { createInterface } from 'node:readline'
 import { messageOf } from '../../protocol/errors.ts'
 import type { Chat, Library } from './library.ts'
@@ -15,6 +16,8 @@ const reply = (message: FromEngine): void => void process.stdout.write(`${JSON.s
 
 async function load({ getLlama, LlamaChat }: Library, modelPath: string, context: number): Promise<Chat> {
   const llama = await getLlama({ build: 'never', logLevel: 'error', progressLogs: false })
+  // The library takes at least four threads, which spin against each other and the TUI on a small machine.
+  llama.maxThreads = Math.max(1, Math.min(llama.cpuMathCores, availableParallelism() - 1))
   const model = await llama.loadModel({ modelPath })
   const created = await model.createContext({ contextSize: context || { max: LARGEST_AUTOMATIC_CONTEXT } })
   return new LlamaChat({ contextSequence: created.getSequence() })
@@ -45,8 +48,7 @@ async function generate(
       },
     },
   })
-  const { functionCalls = [], metadata } = await generating
-  stopped.throwIfAborted()
+  const { functionCalls = [], metadata } = await generating.finally(() => stopped.throwIfAborted())
   for (const { functionName, params } of functionCalls) {
     // The grammar makes the model write `null` for each optional parameter that it leaves out.
     const given = JSON.stringify(params ?? {}, (_, value: unknown) => value ?? undefined)
