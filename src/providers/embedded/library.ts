@@ -55,6 +55,7 @@ export interface Library {
     modelUri: string
     dirPath: string
     showCliProgress: boolean
+    skipExisting: false
     deleteTempFileOnCancel: false
-  }): Promise<{ download(): Promise<string> }>
+  }): Promise<{ entrypointFilePath: string; totalFiles: number; download(): Promise<string> }>
 }
