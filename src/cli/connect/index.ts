@@ -1,8 +1,13 @@
 import type { Project } from '../../protocol/project.ts'
-import { endpointsOf } from '../../providers/endpoint.ts'
-import { readStored } from '../../providers/stored.ts'
+import { PRESETS } from '../../providers/presets.ts'
 
 async function hasModel(project: Project): Promise<boolean> {
+  const variables = [...PRESETS.values()].flatMap(({ keyVariables = [] }) => keyVariables)
+  if (variables.some((name) => project.env[name]?.trim())) return true
+  const [{ endpointsOf }, { readStored }] = await Promise.all([
+    import('../../providers/endpoint.ts'),
+    import('../../providers/stored.ts'),
+  ])
   const stored = await readStored(project)
   return endpointsOf(project, stored).some(({ id, lacksKey, connected, config, preset }) => {
     const offersOne = connected && (preset?.models ?? Object.keys(config.models ?? {})).length > 0

@@ -5,7 +5,7 @@ import { listProviders, listServerModels, saveConnection, storeKey } from '../..
 import type { Steps } from '../../store/connect.ts'
 
 export const KEY_FIELD = {
-  note: 'It is checked without spending tokens, and stored in a file only you can read.',
+  note: 'Checking it spends no tokens. It is stored in a file only you can read.',
   placeholder: 'Paste it here; it stays hidden',
   hidden: true,
 }

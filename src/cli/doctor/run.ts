@@ -1,3 +1,4 @@
+import wrapAnsi from 'wrap-ansi'
 import { paint } from '../../../components/theme.ts'
 import { withoutSecrets } from '../../common/secrets.ts'
 import { plural, printable } from '../../common/text.ts'
@@ -16,10 +17,13 @@ type Check = () => Finding[] | Promise<Finding[]> | AsyncIterable<Finding>
 const MARKS = { ok: paint.success('✓'), warning: paint.warning('!'), problem: paint.error('✗') }
 const SUBJECT_WIDTH = 10
 
-function print(subject: string, { level, text, advice }: Finding): void {
-  const body = printable(withoutSecrets(advice ? `${text}\n${advice}` : text))
-  const indented = body.replaceAll('\n', `\n${' '.repeat(SUBJECT_WIDTH + 2)}`)
-  process.stdout.write(`${MARKS[level]} ${subject.padEnd(SUBJECT_WIDTH)}${indented}\n`)
+/** Advice is left to the terminal to wrap, since it holds lines to copy. */
+function print(subject: string, { level, text, advice = '' }: Finding): void {
+  const indent = SUBJECT_WIDTH + 2
+  const width = Math.max(20, (process.stdout.columns || Number.POSITIVE_INFINITY) - indent)
+  const clean = (raw: string): string => printable(withoutSecrets(raw))
+  const body = `${wrapAnsi(clean(text), width)}\n${clean(advice)}`.trimEnd().replaceAll('\n', `\n${' '.repeat(indent)}`)
+  process.stdout.write(`${MARKS[level]} ${subject.padEnd(SUBJECT_WIDTH)}${body}\n`)
 }
 
 /** Settings that cannot be read leave out only the checks that depend on them. */
