@@ -6,15 +6,9 @@ import { build, transform } from 'esbuild'
 import { shortcuts } from './shortcuts/plugin.js'
 
 /** Large, and outside start-up and the first request: a cache would add megabytes and save little. */
-const UNCACHED = /node_modules\/(@modelcontextprotocol|@mixmark-io|@pydantic|@huggingface|ajv|vscode-)/
+const UNCACHED = /node_modules\/(@modelcontextprotocol|@mixmark-io|@pydantic|@huggingface|ajv|hono|vscode-)/
 
-const common = {
-  platform: 'node',
-  target: 'node20.19',
-  minifySyntax: true,
-  minifyWhitespace: true,
-  logLevel: 'warning',
-}
+const common = { platform: 'node', target: 'node20.19', minify: true, logLevel: 'warning' }
 
 /** esbuild splits only ES modules, so each chunk is then turned into the function that launcher.js calls. */
 async function asScript(module) {
@@ -45,6 +39,8 @@ export async function buildCli() {
     bundle: true,
     splitting: true,
     format: 'esm',
+    // The build collects them in one file.
+    legalComments: 'none',
     mainFields: ['module', 'main'],
     external: ['@vscode/ripgrep', '*/devtools.js'],
     define: { 'process.env.NODE_ENV': '"production"', 'process.env.DEV': '"false"' },
