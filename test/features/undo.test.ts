@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { gate } from '../support/model-server.ts'
 import { startRig } from '../support/rig.ts'
 import { call, heldReply, saidIn } from '../support/script.ts'
 
@@ -87,4 +88,57 @@ test('a file that the turn only stopped ignoring is not deleted', async () => {
   await rig.ask('Go')
   await rig.command('/undo')
   expect([rig.workspace.read('precious'), rig.workspace.read('.gitignore')]).toEqual(['keep me', 'precious\n'])
+})
+
+/** Saves a file as the user, well clear of the calls before and after. */
+async function saveBetweenCalls(rig, name) {
+  await rig.until(() => [...rig.state.features.values()].some((value) => value.after))
+  rig.workspace.write(name, 'mine')
+  const saved = Date.now()
+  await rig.until(() => Date.now() > saved + 100)
+}
+
+test.each([
+  ['two commands', shell('echo agent > b.txt'), shell('true')],
+  [
+    'an edit of that file and of another',
+    ...['a.txt', 'b.txt'].map((filePath) => call('write', { filePath, content: 'x' })),
+  ],
+])('a file that the user saves between %s is asked about', async (_, first, second) => {
+  const thinking = gate()
+  const rig = await start([first, { ...second, hold: thinking.wait }])
+  await rig.prompt('Go')
+  await saveBetweenCalls(rig, 'a.txt')
+  thinking.open()
+  await rig.idle()
+  await rig.prompt('/undo', { kind: 'command' })
+  await rig.until(() => rig.live.questions[0] || !rig.state.turn)
+  expect(rig.workspace.read('a.txt')).toBe('mine')
+  const { id, question } = await rig.question()
+  expect(question).toMatch(/^a\.txt changed/)
+  await rig.runtime.send('question.reply', { id, answers: ['Keep my changes'] })
+  await rig.idle()
+  expect([rig.workspace.read('a.txt'), existsSync(rig.workspace.path('b.txt'))]).toEqual(['mine', false])
+})
+
+test.each([
+  ['was stopped', [], (rig) => rig.send('session.abort')],
+  [
+    'came after a background job',
+    [call('bash', { command: 'true', run_in_background: true })],
+    (_, reply) => reply.open(),
+  ],
+])('a file that the user saves is left alone in a turn that %s', async (_, earlier, endTurn) => {
+  const rig = await start(earlier)
+  await rig.ask('Before')
+  await rig.until(() => rig.live.jobs.length === 0)
+  const reply = heldReply()
+  rig.model.push(call('write', { filePath: 'new.txt', content: 'x' }), reply)
+  await rig.prompt('Go')
+  await rig.until(() => rig.streamed().includes('Working'))
+  rig.workspace.write('mine.txt', 'mine')
+  await endTurn(rig, reply)
+  await rig.idle()
+  await rig.command('/undo')
+  expect([rig.workspace.read('mine.txt'), existsSync(rig.workspace.path('new.txt'))]).toEqual(['mine', false])
 })

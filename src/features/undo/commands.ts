@@ -15,6 +15,8 @@ interface Move {
   from?: string
   to: string
   paths: string[]
+  /** These count as changed by the user, whatever `from` holds. */
+  unsure?: string[]
 }
 
 const startsTurn = (message: Message): message is UserMessage => message.role === 'user' && message.origin !== 'steer'
@@ -37,13 +39,10 @@ export function undoCommands(
   }
 
   /** Returns the move that takes it back, or `cancelled`. */
-  async function perform(
-    store: Snapshots,
-    { from, to, paths }: Move,
-    ask: CommandContext['ask'],
-  ): Promise<Move | 'cancelled'> {
+  async function perform(store: Snapshots, move: Move, ask: CommandContext['ask']): Promise<Move | 'cancelled'> {
+    const { from, to, paths, unsure = [] } = move
     const now = await store.take()
-    const touched = new Set(from ? await store.changedPaths(from, now) : paths)
+    const touched = new Set(from ? [...unsure, ...(await store.changedPaths(from, now))] : paths)
     const conflicts = paths.filter((path) => touched.has(path))
     let chosen = paths
     if (conflicts.length > 0) {
@@ -57,7 +56,7 @@ export function undoCommands(
       if (answer !== KEEP && answer !== OVERWRITE) return 'cancelled'
       if (answer === KEEP) chosen = paths.filter((path) => !touched.has(path))
       // The question may have been open for long enough that more has changed.
-      if ((await store.take()) !== now) return perform(store, { from, to, paths }, ask)
+      if ((await store.take()) !== now) return perform(store, move, ask)
     }
     await store.restore(to, chosen)
     return { from: to, to: now, paths: chosen }
@@ -77,7 +76,12 @@ export function undoCommands(
         recorded &&
         (await perform(
           snapshots,
-          { from: recorded.after, to: recorded.before, paths: await changedBy(snapshots, recorded) },
+          {
+            from: recorded.after,
+            to: recorded.before,
+            paths: await changedBy(snapshots, recorded),
+            unsure: recorded.unsure,
+          },
           context.ask,
         ))
       if (back === 'cancelled') return { text: 'Nothing was undone.' }

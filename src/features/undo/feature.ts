@@ -18,11 +18,11 @@ export function undoFeature(snapshots: Snapshots | undefined): Feature {
       const message = session.state.messages.findLast((candidate) => candidate.role === 'user')
       if (message && !session.parent) recording.set(session, new TurnRecorder(snapshots, session, snapshotKey(message)))
     },
-    async beforeTool({ lane }, session) {
-      if (lane === 'shared') return undefined
+    async beforeTool(call, session) {
+      if (call.lane === 'shared') return undefined
       // This turn's changes must not get into the last turn's closing snapshot.
       await ended.get(session)?.stored
-      await recording.get(session)?.beforeWriter()
+      await recording.get(session)?.beforeWriter(call)
       return undefined
     },
     afterTool(call, result, session) {

@@ -1,14 +1,18 @@
-import { relative, resolve } from 'node:path'
+import { lstatSync } from 'node:fs'
+import { join, relative, resolve } from 'node:path'
 import { realPath } from '../../common/paths.ts'
 import { span } from '../../common/profiler.ts'
 import { messageOf } from '../../protocol/errors.ts'
 import type { CallInfo } from '../../protocol/feature.ts'
-import type { UserMessage } from '../../protocol/messages.ts'
+import type { ToolPart, UserMessage } from '../../protocol/messages.ts'
 import type { Session } from '../../protocol/session.ts'
 import type { Snapshots } from '../../protocol/snapshots.ts'
+import { callsIn } from '../../session/calls.ts'
 
 /** Starting Git takes the process a few milliseconds, so a snapshot lets the model request go out first. */
 const HEAD_START_MS = 100
+/** The clock that stamps files can be a tick behind. */
+const CLOCK_LAG_MS = 20
 const FILE_TOOLS = ['edit', 'write', 'notebook_edit']
 
 /** The files around one turn. */
@@ -18,10 +22,20 @@ export interface TurnSnapshots {
   after?: string
   /** The files that the turn changed; present with `after`. */
   paths?: string[]
+  /** Those of `paths` that last changed while no writer ran, so that the change may be the user's. */
+  unsure?: string[]
 }
 
 /** A fork's copy of the message has a new id, but the same input and time. */
 export const snapshotKey = ({ inputID, time }: UserMessage): string => `snapshots.${inputID}.${time}`
+
+function changeTime(path: string): number | undefined {
+  try {
+    return Math.floor(lstatSync(path).ctimeMs)
+  } catch {
+    return undefined
+  }
+}
 
 /** Takes the snapshots of one turn: one as it starts, and one after its latest writer. */
 export class TurnRecorder {
@@ -30,6 +44,12 @@ export class TurnRecorder {
   private stored: Promise<void> = Promise.resolve()
   /** Present while the turn has used only tools that name their file: any other change is then the user's. */
   private only?: string[] = []
+  /** The part ids of the turn's writers, and of those among them that never reported their end. */
+  private readonly writers = new Set<string>()
+  private readonly unfinished = new Set<string>()
+  private readonly startedAt = Date.now()
+  private readonly firstMessage: number
+  private readonly endedJobs: number
   private wrote = false
   private dirty = false
   private readonly abandoned = new AbortController()
@@ -39,10 +59,14 @@ export class TurnRecorder {
     private readonly session: Session,
     private readonly key: string,
   ) {
+    this.firstMessage = session.state.messages.length
+    this.endedJobs = [...session.jobs.values()].filter(({ result }) => result).length
     this.timer = setTimeout(() => this.takeBefore(), HEAD_START_MS)
   }
 
-  async beforeWriter(): Promise<void> {
+  async beforeWriter({ partID }: CallInfo): Promise<void> {
+    this.writers.add(partID)
+    this.unfinished.add(partID)
     clearTimeout(this.timer)
     const before = await this.takeBefore()
     if (before && !this.wrote) this.store({ before })
@@ -50,7 +74,8 @@ export class TurnRecorder {
     this.dirty = true
   }
 
-  afterWriter({ tool, input }: CallInfo, failed: boolean): void {
+  afterWriter({ tool, input, partID }: CallInfo, failed: boolean): void {
+    this.unfinished.delete(partID)
     if (!FILE_TOOLS.includes(tool)) this.only = undefined
     else if (!failed) this.only?.push(this.pathOf(input as { filePath: string }))
     // Taken now and not at the turn's end, so that what the user saves during the closing reply counts as theirs.
@@ -61,7 +86,8 @@ export class TurnRecorder {
   end(): Promise<void> {
     clearTimeout(this.timer)
     // A call that was stopped or moved to the background may have changed anything, up to now.
-    if (this.session.jobs.size > 0 || this.session.state.lastTurn?.outcome === 'cancelled') {
+    const stopped = this.writerCalls().some(({ id, startedAt }) => startedAt && this.unfinished.has(id))
+    if (stopped || this.session.jobs.size > this.endedJobs) {
       this.dirty = this.wrote
       this.only = undefined
     }
@@ -79,6 +105,25 @@ export class TurnRecorder {
     return relative(this.snapshots.root, realPath(resolve(this.session.directory, filePath)))
   }
 
+  private writerCalls(): ToolPart[] {
+    return this.session.state.messages
+      .slice(this.firstMessage)
+      .flatMap((message) => (message.role === 'assistant' ? callsIn(message.parts) : []))
+      .filter(({ id }) => this.writers.has(id))
+  }
+
+  /** Not a file that is gone, since bringing it back overwrites nothing, nor one that only moved with its folder. */
+  private changedBetweenWriters(paths: string[]): string[] {
+    const calls = this.writerCalls()
+    return paths.filter((path) => {
+      const time = changeTime(join(this.snapshots.root, path))
+      if (time === undefined || time < this.startedAt) return false
+      return !calls.some(
+        ({ startedAt, endedAt = time }) => startedAt && startedAt - CLOCK_LAG_MS <= time && time <= endedAt,
+      )
+    })
+  }
+
   private takeBefore(): Promise<string | undefined> {
     this.before ??= this.take()
     return this.before
@@ -93,7 +138,8 @@ export class TurnRecorder {
         const after = before && (await this.take())
         if (!before || !after) return
         const changed = await span('snapshot.patch', () => this.snapshots.changedPaths(before, after))
-        this.store({ before, after, paths: changed.filter((path) => this.only?.includes(path) ?? true) })
+        const paths = changed.filter((path) => this.only?.includes(path) ?? true)
+        this.store({ before, after, paths, unsure: this.changedBetweenWriters(paths) })
       })
       .catch((error: unknown) => this.warn(error))
   }
