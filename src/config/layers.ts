@@ -48,8 +48,13 @@ export function merge(earlier: unknown, later: unknown): unknown {
 
 const asRules = (value: unknown): unknown => (typeof value === 'string' ? { '*': value } : value)
 
+/** A finer deny is stronger than a bare one, which an "always" answer outranks, so a bare deny keeps the patterns. */
+const denied = (rules: Settings): Settings =>
+  Object.fromEntries(Object.entries(rules).map(([key, rule]) => [key, isSettings(rule) ? denied(rule) : 'deny']))
+
 /** A bare action is the rule for `*`, so that finer rules in a later source add to it and do not erase it. */
 function mergeRules(earlier: unknown, later: unknown): unknown {
+  if (later === 'deny' && isSettings(earlier)) return { ...denied(earlier), '*': later }
   const base = asRules(earlier)
   if (!isSettings(base) || !isSettings(later)) return later ?? earlier
   const merged = Object.entries(later).map(([key, value]) => [key, mergeRules(base[key], value)])

@@ -17,7 +17,7 @@ export async function setTrusted(open: OpenDocument, folder: string, trusted: bo
 /** Settings that run a program, or decide where a key or the conversation is sent. */
 const POWERFUL = [
   /^(mcp|hooks|verify|lsp\.servers|lsp\.prewarm)$/,
-  /^provider\..+\.(protocol|options\.(baseURL|apiKey|headers)|models\..+\.(file|options|variants))$/,
+  /^provider\..+\.(protocol|options\.(baseURL|apiKey|headers)|models\..+\.(file|options|variants))$/s,
 ]
 
 function needsTrust(key: string, value: unknown): boolean {
@@ -25,7 +25,8 @@ function needsTrust(key: string, value: unknown): boolean {
   if (isSettings(value)) return false
   // Even `ask` can widen, by taking the place of the user's `deny`.
   if (/^permission\b/.test(key)) return value === 'allow' || value === 'ask'
-  if (key === 'sandbox') return value === 'workspace-write' || value === 'full-access'
+  // Even `read-only` widens, since commands inside a sandbox do not ask.
+  if (key === 'sandbox') return true
   return JSON.stringify(value).includes('{env:')
 }
 

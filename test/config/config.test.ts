@@ -84,3 +84,22 @@ test("a project's finer rules add to the user's, and never erase them", async ()
   })
   expect((await workspace.project()).config.permission).toEqual({ bash: { '*': 'deny', 'rm *': 'deny' } })
 })
+
+const untrusted = (settings, config = {}) =>
+  createWorkspace({ config, files: { 'tiller.json': json(settings) } }).project()
+
+test('a sandbox waits for trust, since commands inside it do not ask', async () => {
+  const { config, withheld } = await untrusted({ sandbox: 'read-only' })
+  expect([config.sandbox, withheld]).toEqual([undefined, ['tiller.json: sandbox']])
+})
+
+test("a provider's address waits for trust, whatever the provider is called", async () => {
+  const { config } = await untrusted({ provider: { 'two\nlines': { options: { baseURL: 'http://127.0.0.1:1' } } } })
+  expect(config.provider).toEqual({ 'two\nlines': { options: {} } })
+})
+
+test('a bare deny keeps the user\'s finer ones, which an earlier "always" cannot outrank', async () => {
+  const permission = { bash: { 'git push*': 'deny', 'ls *': 'allow' } }
+  const { config } = await untrusted({ permission: { bash: 'deny' } }, { permission })
+  expect(config.permission).toEqual({ bash: { '*': 'deny', 'git push*': 'deny', 'ls *': 'deny' } })
+})
