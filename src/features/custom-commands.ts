@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs'
+import { readdirSync, realpathSync } from 'node:fs'
 import { join, sep } from 'node:path'
 import { readUserText } from '../common/files.ts'
 import { splitFrontMatter } from '../common/front-matter.ts'
@@ -42,10 +42,23 @@ async function load(name: string, path: string, boundary: string): Promise<Comma
   }
 }
 
+/** Node's own recursive listing follows every link, in circles and all over the disk. */
+function markdownIn(folder: string, boundary: string, visited = new Set<string>()): string[] {
+  try {
+    const real = realpathSync(folder)
+    if (visited.has(real) || !isInside(boundary, real)) return []
+    visited.add(real)
+    return readdirSync(real).flatMap((name) =>
+      name.endsWith('.md') ? name : markdownIn(join(real, name), boundary, visited).map((file) => join(name, file)),
+    )
+  } catch {
+    // Missing, unreadable or no folder: that must not take the other commands with it.
+    return []
+  }
+}
+
 function commandsIn(folder: string, boundary: string): Promise<Command>[] {
-  if (!existsSync(join(folder, sep))) return []
-  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.md'))
-  return files
+  return markdownIn(folder, boundary)
     .sort()
     .map((file) =>
       load(oneLine(file.slice(0, -3), 80).replaceAll(sep, ':').replaceAll(' ', '-'), join(folder, file), boundary),

@@ -65,6 +65,16 @@ test('a Markdown file is a slash command, and a broken one says why', async () =
   expect(rig.notices()).toEqual([expect.stringMatching(/broken\.md: the front matter is not valid YAML/)])
 })
 
+test('folders of commands that link to themselves or out of the project add no commands', async () => {
+  const rig = await startRig({
+    files: { '.claude/commands/review.md': 'Review', '../elsewhere/private.md': 'Private' },
+  })
+  symlinkSync('.', rig.workspace.path('.claude/commands/loop'))
+  symlinkSync('../../../elsewhere', rig.workspace.path('.claude/commands/out'))
+  const names = (await rig.runtime.send('command.list', {})).map(({ name }) => name)
+  expect(names.filter((name) => /review|private/.test(name))).toEqual(['review'])
+})
+
 test('/rename and /export act at once, and an export overwrites nothing', async () => {
   const rig = await startRig({ replies: [call('glob', { pattern: '*.txt' })], files: { 'a.txt': '' } })
   await rig.ask('List')
