@@ -25,8 +25,10 @@ export async function spawnChild(parent: OpenSession, options: ChildOptions): Pr
   parent.channel.update({ children: [...parent.channel.live.children, shown] })
   const finish = async (): Child['done'] => {
     await turn?.finished()
+    // Read before closing, which stops the turn of any follow-up that was waiting.
+    const { lastTurn } = session.state
     await parent.sessions.close(session)
-    const { messages, lastTurn, usage } = session.state
+    const { messages, usage } = session.state
     const tokens = { input: usage.spent, output: 0, reasoning: 0, cache: { read: 0, write: 0 } }
     parent.record({ type: 'usage.added', tokens, cost: usage.cost })
     parent.channel.update({ children: parent.channel.live.children.filter((child) => child !== shown) })

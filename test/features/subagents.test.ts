@@ -61,6 +61,18 @@ describe('task', () => {
     expect(await child.steer('Too late')).toMatchObject({ status: 'rejected', reason: 'generation_not_active' })
   })
 
+  test('a follow-up that waits behind a subagent comes back, and its answer stands', async () => {
+    const last = heldReply()
+    const rig = await startRig({ replies: scripts({ Begin: [{ calls: [delegate('Child')] }], Child: [last] }) })
+    await rig.prompt('Begin')
+    await rig.model.request(1)
+    await (await attachClient(rig.runtime, rig.live.children[0].sessionID)).prompt('My words')
+    last.open()
+    await rig.idle()
+    expect(lastResult(requestsOf(rig, 'Begin')[1])).toBe('Working on it.')
+    expect(rig.notices().join()).toContain('My words')
+  })
+
   test('a steer moves a subagent to the background, where it gives up the lane, and its answer comes as a note', async () => {
     const slow = heldReply('Slow', ' answer')
     const rig = await startRig({
