@@ -76,9 +76,9 @@ function requireRoom(session: OpenSession): void {
     throw new TillerError('conflict', `${FULL}.`, 'too_many_pending')
 }
 
-/** Hooks take different times, so their verdicts are taken one after another to keep steers in order. */
-function verdictOn(turn: Turn, text: string): Promise<Veto | undefined> {
-  const verdict = turn.session.admissions.then(() => admit(turn, text))
+/** Hooks take different times, so each request's verdicts are taken after the last one's, to keep steers in order. */
+function inOrder<Verdict>(turn: Turn, ask: () => Promise<Verdict>): Promise<Verdict | undefined> {
+  const verdict = turn.session.admissions.then(ask)
   turn.session.admissions = verdict.catch(() => {})
   return verdict.catch((error: unknown) => {
     if (!turn.cancelled.aborted) throw error
@@ -112,7 +112,7 @@ export async function steerDraft(session: OpenSession, steer: Steer): Promise<Re
   const atOnce = settled()
   if (atOnce || !turn) return atOnce ?? receiptOf(session, steer.clientID)
 
-  const refusal = await verdictOn(turn, steer.text)
+  const refusal = await inOrder(turn, () => admit(turn, steer.text))
   const meanwhile = settled()
   if (meanwhile) return meanwhile
   if (refusal) return reject(session, steer, 'admission_rejected', refusal.veto)
@@ -126,7 +126,7 @@ export async function steerRow(session: OpenSession, id: string, delivery: Deliv
   const obstacle = isWaiting(input) ? whyNotSteerable(input) : `it is ${session.row(id).status}`
   if (obstacle) throw new TillerError('invalid', `This row cannot be steered: ${obstacle}.`, 'not_steerable')
   const turn = session.activeTurn
-  const refusal = turn && (await verdictOn(turn, input.text))
+  const refusal = turn && (await inOrder(turn, () => admit(turn, input.text)))
 
   if (inputOf(session.state, id) !== input || session.channel.live.editing.includes(id)) {
     throw new TillerError('conflict', 'This row changed, or is being edited.', 'row_changed')
@@ -166,9 +166,14 @@ function steerablePrefix(
 export async function promote(session: OpenSession, delivery: Delivery): Promise<PromotionResult> {
   const turn = session.activeTurn
   const verdicts = new Map<Input, Veto | undefined>()
-  for (const row of turn ? steerablePrefix(session, () => undefined).rows : []) {
-    verdicts.set(row, turn && (await verdictOn(turn, row.text)))
-    if (verdicts.get(row)) break
+  const candidates = steerablePrefix(session, () => undefined).rows
+  if (turn) {
+    await inOrder(turn, async () => {
+      for (const row of candidates) {
+        verdicts.set(row, await admit(turn, row.text))
+        if (verdicts.get(row)) break
+      }
+    })
   }
   if (!turn || turn !== session.activeTurn) return { receipts: [], reason: 'generation_not_active' }
 

@@ -313,3 +313,11 @@ describe('rows', () => {
     expect((await rig.rows('queued')).map(({ title }) => title)).toEqual(['A', 'B', 'C', 'D'])
   })
 })
+
+test('a draft steered right behind a promotion stays behind it, however long the hooks take', async () => {
+  const rig = await streaming({ config: { hooks: [{ event: 'UserPromptSubmit', command: 'true' }] } })
+  for (const text of ['First', 'Second']) await rig.prompt(text)
+  await Promise.all([rig.send('queue.promote'), rig.steer('Third', { delivery: 'boundary' })])
+  rig.finishReply()
+  expect(saidIn(await rig.model.request(1))).toMatch(/First.*Second.*Third/s)
+})
