@@ -55,7 +55,9 @@ export function pauseQueue(change: Change, reason: string): void {
 export function deliver(change: Change, input: Input, origin: UserMessage['origin'], expanded?: string): string {
   const { state, time } = change
   state.undone = []
-  const latest = state.messages.findLast(({ role }) => role === 'user' || role === 'assistant')
+  const latest = state.messages.findLast(
+    (message) => message.role === 'user' || (message.role === 'assistant' && message.parts.length > 0),
+  )
   const text = expanded ?? input.text
   // A retry of the message that is still unanswered needs no second copy of it.
   if (latest?.role === 'user' && latest.inputID === input.id && textOf(latest) === text) return latest.id

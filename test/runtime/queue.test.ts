@@ -160,3 +160,12 @@ test('an open question holds the queue', async () => {
   expect(textsOf(rig.model.requests[1], 'tool')).toEqual(['The user answered: Red'])
   expect(lastLines(rig)).toEqual(['Begin', 'Begin', 'Later'])
 })
+
+test('retrying a row that was stopped before any answer does not repeat its message', async () => {
+  const rig = await startRig({ replies: [{ hold: gate().wait }] })
+  const { id } = await rig.prompt('Begin')
+  await rig.model.request(0)
+  await rig.send('session.abort')
+  await rig.runtime.send('queue.retry', { id })
+  expect(occurrences(saidIn(await rig.model.request(1)), 'Begin')).toBe(1)
+})
