@@ -43,11 +43,11 @@ export function addInput(change: Change, input: NewInput, isRow: boolean): void 
   }
 }
 
-/** Pauses every row that is in line. A scheduled row has a time of its own, which it keeps. */
-export function pauseQueue(change: Change, reason: string): void {
+/** Pauses every row that is in line. A row that is scheduled for after `now` keeps its time. */
+export function pauseQueue(change: Change, reason: string, now: number): void {
   for (const id of change.state.queue) {
     const { status, schedule } = inputOf(change.state, id)
-    if (status === 'queued' && !schedule) updateInput(change, id, { status: 'paused', reason })
+    if (status === 'queued' && (schedule?.at ?? 0) <= now) updateInput(change, id, { status: 'paused', reason })
   }
 }
 

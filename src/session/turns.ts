@@ -46,7 +46,8 @@ export function endTurn(change: Change, { outcome, error }: EntryOf<'turn.ended'
     returnPendingSteers(change, why)
   }
   if (outcome === 'completed') return
-  if (outcome !== 'vetoed') pauseQueue(change, why)
+  // A time that passed while Tiller was down is a missed one, and still runs.
+  if (outcome !== 'vetoed') pauseQueue(change, why, outcome === 'crashed' ? 0 : time)
 
   const level = outcome === 'cancelled' ? 'info' : outcome === 'failed' ? 'error' : 'warning'
   const text = error ?? (outcome === 'cancelled' ? 'Stopped.' : `${why}.`)

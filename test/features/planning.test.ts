@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { attachClient, startRig } from '../support/rig.ts'
-import { call, lastResult, saidIn, textsOf } from '../support/script.ts'
+import { call, heldReply, lastResult, saidIn, textsOf } from '../support/script.ts'
 
 const work = call('glob', { pattern: '*' })
 const status = async (rig) => (await rig.command('/goal')).text
@@ -66,6 +66,16 @@ describe('schedule', () => {
     await again.runtime.send('queue.sendNow', { id: row.id })
     await again.idle()
     expect(runsOf(again, 'Check the build')).toBe(1)
+  })
+
+  test('a stop pauses a row whose time has come, and starts no turn', async () => {
+    const rig = await startRig({ replies: [call('schedule', { prompt: 'Tick', at: '1s' }), heldReply()] })
+    await rig.prompt('Soon')
+    await rig.model.request(1)
+    const [{ payload }] = await rig.rows('queued')
+    await rig.until(() => Date.now() > payload.schedule.at)
+    await rig.send('session.abort')
+    expect(await rig.rows('paused')).toMatchObject([{ title: 'Tick' }])
   })
 
   test('missed times run once, and then the next is scheduled', async () => {
