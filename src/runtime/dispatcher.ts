@@ -2,6 +2,7 @@
 import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { unlessAborted } from '../common/abort.ts'
+import { withoutSecrets } from '../common/secrets.ts'
 import { messageOf } from '../protocol/errors.ts'
 import type { CallInfo } from '../protocol/feature.ts'
 import { newID } from '../protocol/ids.ts'
@@ -164,8 +165,9 @@ function contextFor(round: Round, call: ToolPart): ToolContext {
     authorize: (accesses) => authorize(asker, accesses),
     readFilter: (searched) => session.environment.policy.readFilter(searched, scopeOf(asker)),
     ask: (request) => askUser(asker, request),
-    progress: (tail) => session.channel.publish({ type: 'progress', partID: call.id, tail }),
-    supervise: (job, options) => supervise(asker, job, options?.background ?? false),
+    progress: (tail) => session.channel.publish({ type: 'progress', partID: call.id, tail: withoutSecrets(tail) }),
+    supervise: (job, options) =>
+      supervise({ ...asker, messageID: round.message.id }, job, options?.background ?? false),
     nest: (deadline) => nest(round, call.id, deadline),
   }
 }

@@ -79,3 +79,12 @@ test('a turn that never ends is stopped at the step ceiling', async () => {
   expect(rig.model.requests).toHaveLength(3)
   expect(rig.notices()).toEqual([expect.stringContaining('Stopped after 3 steps')])
 })
+
+test("a key in a running command's output is not shown", async () => {
+  const command = `cat a.txt; ${heldCommand().command}`
+  const files = { 'a.txt': 'key mock-key-0123456789\n' }
+  const rig = await startRig({ replies: [call('bash', { command })], files, config: { permission: 'allow' } })
+  await rig.prompt('Begin')
+  const { tail } = await rig.until(() => rig.events.find(({ type }) => type === 'progress'))
+  expect(tail).toContain('key [redacted]')
+})
