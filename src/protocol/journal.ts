@@ -1,5 +1,5 @@
 import type { NewInput, Receipt, Schedule, Steering } from './inbox.ts'
-import type { AssistantMessage, Message, Notice, StoredResult, Tokens, ToolPart } from './messages.ts'
+import type { AssistantMessage, JobResult, Message, Notice, StoredResult, Tokens, ToolPart } from './messages.ts'
 import type { Timing } from './model.ts'
 import type { Selection, SessionInfo, TurnOutcome } from './state.ts'
 
@@ -41,8 +41,14 @@ export type Entry =
   | { type: 'tool.settled'; messageID: string; partID: string; result: StoredResult }
   | { type: 'permission.asked'; id: string; partID: string; tool: string; title: string }
   | { type: 'permission.replied'; id: string; reply: 'once' | 'always' | 'reject' | 'withdrawn' }
-  /** A note waits for the next boundary, so that history never changes under a request. */
-  | { type: 'note.added'; id: string; text: string; key?: string }
+  /** A note waits for the next boundary, so that history never changes under a request. `ends` is the call whose job it is about. */
+  | {
+      type: 'note.added'
+      id: string
+      text: string
+      key?: string
+      ends?: { messageID: string; partID: string; result: JobResult }
+    }
   | { type: 'notice.added'; id: string; level: Notice['level']; text: string }
   /** Spending outside this session's own steps: summaries, subagents, one-off questions. */
   | { type: 'usage.added'; tokens?: Tokens; cost?: number }

@@ -51,6 +51,8 @@ export interface StoredResult {
   record?: Record<string, unknown>
 }
 
+export type JobResult = Pick<StoredResult, 'outcome' | 'summary' | 'record'>
+
 export interface ToolPart {
   id: string
   type: 'tool'
@@ -63,6 +65,8 @@ export interface ToolPart {
   startedAt?: number
   endedAt?: number
   result?: StoredResult
+  /** How its background job ended. The model is told in a note, and `result` stays as it was sent. */
+  jobResult?: JobResult
   /** Calls that this one made through the dispatcher. */
   children?: ToolPart[]
 }

@@ -1,5 +1,7 @@
 import { unlessAborted } from '../common/abort.ts'
+import { withoutSecrets } from '../common/secrets.ts'
 import { oneLine } from '../common/text.ts'
+import { newID } from '../protocol/ids.ts'
 import type { JobInfo } from '../protocol/live.ts'
 import type { BackgroundJob } from '../protocol/session.ts'
 import type { Job, ToolResult } from '../protocol/tool.ts'
@@ -10,13 +12,12 @@ import { bounded, CANCELLED } from './results.ts'
 /** Kept in the journal, so that an id the model remembers never comes to mean another job after a restart. */
 const LAST_JOB_NUMBER = 'jobs.last'
 
-export async function supervise(
-  { session, cancelled, steered }: Caller,
-  job: Job,
-  background: boolean,
-): Promise<ToolResult> {
+type Owner = Caller & { messageID: string }
+
+export async function supervise(owner: Owner, job: Job, background: boolean): Promise<ToolResult> {
+  const { cancelled, steered } = owner
   if (background) {
-    const id = adopt(session, job, 'requested')
+    const id = adopt(owner, job, 'requested')
     return {
       outcome: 'backgrounded',
       summary: `in the background as ${id}`,
@@ -31,7 +32,7 @@ export async function supervise(
 
   const result = await unlessAborted(job.done, steered).catch(() => undefined)
   if (result) return cancelled.aborted ? { ...result, ...CANCELLED, text: `${result.text}\n${CANCELLED.text}` } : result
-  const id = adopt(session, job, 'steer')
+  const id = adopt(owner, job, 'steer')
   return {
     outcome: 'backgrounded',
     summary: `still running as ${id}`,
@@ -39,7 +40,7 @@ export async function supervise(
   }
 }
 
-function adopt(session: OpenSession, job: Job, origin: JobInfo['origin']): string {
+function adopt({ session, messageID, partID }: Owner, job: Job, origin: JobInfo['origin']): string {
   const number = Number(session.state.features.get(LAST_JOB_NUMBER) ?? 0) + 1
   session.record({ type: 'feature.stored', key: LAST_JOB_NUMBER, value: number })
   const info: JobInfo = { id: `job_${number}`, kind: job.kind, title: job.title, startedAt: Date.now(), origin }
@@ -50,7 +51,13 @@ function adopt(session: OpenSession, job: Job, origin: JobInfo['origin']): strin
   void job.done.then((result) => {
     adopted.result = result
     const name = `${info.id} (${oneLine(info.title, 80)})`
-    session.note(`Background ${info.kind} ${name} has ended.\n${bounded(result, session, info.id).text}`)
+    const { text, outcome, summary, record } = bounded(result, session, info.id)
+    session.record({
+      type: 'note.added',
+      id: newID('msg'),
+      text: withoutSecrets(`Background ${info.kind} ${name} has ended.\n${text}`),
+      ends: { messageID, partID, result: { outcome, summary, record } },
+    })
     session.notice('info', `${name} ended${result.summary ? `: ${result.summary}` : ''}`)
     session.channel.update({ jobs: session.channel.live.jobs.filter((other) => other !== info) })
   })

@@ -114,9 +114,12 @@ function apply(change: Change, entry: Entry): void {
       updateCall(change, entry.messageID, entry.partID, (call) => ({ ...call, endedAt: time, result: entry.result }))
       break
 
-    case 'note.added':
-      state.notes.push({ id: entry.id, role: 'note', time, text: entry.text, key: entry.key })
+    case 'note.added': {
+      const { id, text, key, ends } = entry
+      state.notes.push({ id, role: 'note', time, text, key })
+      if (ends) updateCall(change, ends.messageID, ends.partID, (call) => ({ ...call, jobResult: ends.result }))
       break
+    }
     case 'notice.added':
       putMessage(change, { id: entry.id, role: 'notice', time, level: entry.level, text: entry.text })
       break
