@@ -127,7 +127,7 @@ function store(turn: Turn, { model, prefix }: Step, draft: Draft): AssistantMess
     tokens: finish?.tokens,
     cost: finish?.cost,
   }
-  session.commit({
+  session.record({
     type: 'llm.response',
     message,
     latencyMs: Date.now() - time,

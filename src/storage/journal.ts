@@ -9,6 +9,9 @@ import { lockSession } from './session-lock.ts'
 
 const NEWLINE = 0x0a
 
+// At a limit on file size a write should fail, as on a full disk. Without a listener, signal-exit ends the process.
+process.on('SIGXFSZ', () => {})
+
 export const journalPath = (folder: string): string => join(folder, 'journal.jsonl')
 
 function parseLine(line: string): Partial<Transaction> | undefined {
@@ -65,18 +68,7 @@ export class FileJournal implements Journal {
   ) {}
 
   append(transaction: Transaction, { sync }: { sync: boolean }): void {
-    const bytes = Buffer.from([...this.deferred, transaction].map(serialize).join(''))
-    try {
-      const descriptor = this.descriptor ?? this.openFile()
-      writeFileSync(descriptor, bytes)
-      if (sync) fdatasyncSync(descriptor)
-    } catch (error) {
-      this.dropPartialWrite()
-      const cause = ['ENOSPC', 'EDQUOT'].includes(codeOf(error) ?? '') ? 'the disk is full' : messageOf(error)
-      throw new TillerError('storage', `Could not save to ${journalPath(this.folder)}: ${cause}.`, 'write_failed')
-    }
-    this.size += bytes.length
-    this.deferred = []
+    this.write([...this.deferred, transaction], sync)
   }
 
   defer(transaction: Transaction): void {
@@ -88,10 +80,31 @@ export class FileJournal implements Journal {
   }
 
   close(): void {
+    try {
+      // Lines that a full disk held back get a last chance. A session that was never stored leaves nothing behind.
+      if (this.size > 0 && this.deferred.length > 0) this.write(this.deferred, true)
+    } catch {
+      // The next process to open the session settles it as after a crash.
+    }
     this.closed = true
     this.closeFile()
     this.unlock?.()
     this.unlock = undefined
+  }
+
+  private write(transactions: Transaction[], sync: boolean): void {
+    const bytes = Buffer.from(transactions.map(serialize).join(''))
+    try {
+      const descriptor = this.descriptor ?? this.openFile()
+      writeFileSync(descriptor, bytes)
+      if (sync) fdatasyncSync(descriptor)
+    } catch (error) {
+      this.dropPartialWrite()
+      const cause = ['ENOSPC', 'EDQUOT'].includes(codeOf(error) ?? '') ? 'the disk is full' : messageOf(error)
+      throw new TillerError('storage', `Could not save to ${journalPath(this.folder)}: ${cause}.`, 'write_failed')
+    }
+    this.size += bytes.length
+    this.deferred = []
   }
 
   private openFile(): number {
