@@ -11,6 +11,10 @@ export class Channel {
 
   private readonly listeners = new Set<Listener>()
   private readonly outbox: SessionEvent[] = []
+  private readonly faulty = new WeakSet<object>()
+
+  /** `onFault` hears of the first error of each listener. */
+  constructor(private readonly onFault: (error: unknown) => void) {}
 
   /** The returned function says whether the listener was still subscribed. */
   subscribe(listener: Listener): () => boolean {
@@ -21,10 +25,18 @@ export class Channel {
   /** An event that a listener causes waits for the current one, so that all listeners see one order. */
   publish(event: SessionEvent): void {
     if (this.outbox.push(event) > 1) return
+    for (const next of this.outbox) for (const listener of [...this.listeners]) this.tell(listener, next)
+    this.outbox.length = 0
+  }
+
+  /** The event has happened, so a listener's error must not reach whoever caused it, nor keep it from the others. */
+  tell<Args extends unknown[]>(listener: (...args: Args) => void, ...args: Args): void {
     try {
-      for (const next of this.outbox) for (const listener of [...this.listeners]) listener(next)
-    } finally {
-      this.outbox.length = 0
+      listener(...args)
+    } catch (error) {
+      if (this.faulty.has(listener)) return
+      this.faulty.add(listener)
+      this.onFault(error)
     }
   }
 

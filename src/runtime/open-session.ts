@@ -1,4 +1,5 @@
 import { withoutSecrets } from '../common/secrets.ts'
+import { messageOf } from '../protocol/errors.ts'
 import { newID, newRowID } from '../protocol/ids.ts'
 import type { Row, Schedule } from '../protocol/inbox.ts'
 import type { Entry, Transaction } from '../protocol/journal.ts'
@@ -24,7 +25,7 @@ const holdsTypedText = ({ type }: Entry): boolean => type === 'input.added' || t
 
 /** A session that this process writes. Every change to its state goes through `commit`. */
 export class OpenSession implements Session {
-  readonly channel = new Channel()
+  readonly channel = new Channel((error) => this.notice('warning', `An update was not handled: ${messageOf(error)}`))
   readonly gate = new Gate()
   readonly jobs = new Map<string, BackgroundJob>()
   readonly scheduler = new Scheduler(this)

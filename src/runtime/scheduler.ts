@@ -37,13 +37,15 @@ export class Scheduler {
   private start(input: Input): void {
     const { session } = this
     const turn = new Turn(session, randomUUID(), input)
+    // Set first, since whoever hears that the turn started may send a command at once.
+    session.turn = turn
     try {
       session.commit({ type: 'turn.started', generation: turn.generation, inputID: input.id })
     } catch (error) {
+      session.turn = undefined
       session.record(...pauseEntries(session.state, messageOf(error)))
       return
     }
-    session.turn = turn
     turn.show({ type: 'busy', phase: 'preparing' })
     // The sender gets its answer before the turn's own work begins.
     queueMicrotask(() => void runRow(turn))

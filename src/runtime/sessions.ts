@@ -110,7 +110,7 @@ export class Sessions {
 
   private register(session: OpenSession, entries: Entry[]): OpenSession {
     session.subscribe((event) => {
-      for (const listener of this.listeners) listener(session.id, event)
+      for (const listener of this.listeners) session.channel.tell(listener, session.id, event)
     })
     try {
       // A stored session opens on a full disk too, but a new one that cannot be stored is refused.
