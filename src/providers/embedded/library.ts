@@ -55,7 +55,6 @@ export interface Library {
     modelUri: string
     dirPath: string
     showCliProgress: boolean
-    skipExisting: false
     deleteTempFileOnCancel: false
-  }): Promise<{ entrypointFilePath: string; totalFiles: number; download(): Promise<string> }>
+  }): Promise<{ download(): Promise<string> }>
 }

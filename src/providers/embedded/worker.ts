@@ -1,5 +1,5 @@
 // The engine's own process, so that tokenizing never holds up a key and a native crash never takes a session with it.
-import { existsSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { createInterface } from 'node:readline'
 import { messageOf } from '../../protocol/errors.ts'
@@ -89,14 +89,8 @@ try {
   const library: Library = await import(libraryURL)
   if (task === 'download') {
     const options = { modelUri: subject, dirPath: setting, showCliProgress: Boolean(process.stdout.isTTY) }
-    // With `skipExisting` the library records no progress, and so cannot resume. A file has its name only once whole.
-    const downloader = await library.createModelDownloader({
-      ...options,
-      skipExisting: false,
-      deleteTempFileOnCancel: false,
-    })
-    if (downloader.totalFiles > 1 || !existsSync(downloader.entrypointFilePath)) await downloader.download()
-    writeFileSync(answerFile, downloader.entrypointFilePath)
+    const downloader = await library.createModelDownloader({ ...options, deleteTempFileOnCancel: false })
+    writeFileSync(answerFile, await downloader.download())
   } else {
     const chat = await load(library, subject, Number(setting))
     if (task === 'measure') writeFileSync(answerFile, String(chat.sequence.contextSize))
