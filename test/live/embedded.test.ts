@@ -1,6 +1,6 @@
 // The real engine, installed from the registry by `tiller local`, on a generated model.
 import { once } from 'node:events'
-import { appendFileSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { appendFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { homedir, tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -102,17 +102,20 @@ test('a download that is cut off goes on from where it got, and one that fails s
   const origin = `http://127.0.0.1:${server.address().port}`
 
   const terminal = await startTerminal(workspace, { args: ['local', '--yes', `${origin}/padded.gguf`], cols: 120 })
-  await expect.poll(() => terminal.screen()).toMatch(/[45]\d(\.\d+)?%/)
+  await expect.poll(() => terminal.screen()).toMatch(/\d%/)
+  const stored = () => join(data, 'tiller/models', readdirSync(join(data, 'tiller/models'))[0])
+  // The record of progress follows the file's own bytes.
+  await expect.poll(() => statSync(stored()).size).toBeGreaterThan(bytes.length)
   terminal.press('ctrl+c')
   await terminal.exited
   stallAfter = bytes.length
-  // If the part that has arrived were fetched again, these bytes would end up in the file.
-  bytes.fill(1, 1_000_000, 5_000_000)
+  // The padding changes, so the file shows which of its bytes came before the cut and which after.
+  bytes.fill(1, 1_000_000)
   expect((await workspace.tiller(['local', '--yes', `${origin}/padded.gguf`])).stdout).toContain(
     'embedded/padded is ready',
   )
-  const [file] = readdirSync(join(data, 'tiller/models')).filter((name) => name.endsWith('.gguf'))
-  expect(readFileSync(join(data, 'tiller/models', file)).equals(readFileSync(workspace.path('padded.gguf')))).toBe(true)
+  const padding = readFileSync(stored()).subarray(1_000_000)
+  expect([padding.length, padding.includes(0), padding.includes(1)]).toEqual([bytes.length - 1_000_000, true, true])
 
   expect(await workspace.tiller(['local', '--yes', `${origin}/missing.gguf`])).toMatchObject({
     exitCode: 1,
