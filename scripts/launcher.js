@@ -1,22 +1,39 @@
 #!/usr/bin/env node
 // Becomes dist/cli.js. Node 20 has no code cache for modules, so each chunk is a script, loaded here with its own.
-const { existsSync, readFileSync } = process.getBuiltinModule('node:fs')
+const { existsSync, readFileSync, renameSync, writeFileSync } = process.getBuiltinModule('node:fs')
 const { createRequire } = process.getBuiltinModule('node:module')
 const { Script } = process.getBuiltinModule('node:vm')
+
+/** By then start-up has run, and a cache holds the functions that have run. */
+const CACHE_AFTER_MS = 1000
 
 const requirePackage = createRequire(import.meta.url)
 const chunks = new Map()
 
+function saveCache(script, path) {
+  try {
+    writeFileSync(`${path}.${process.pid}`, script.createCachedData())
+    renameSync(`${path}.${process.pid}`, path)
+  } catch {
+    // A read-only install only starts more slowly.
+  }
+}
+
+/** The build leaves caches for the Node that ran it. Any other makes its own, beside them. */
+function compile(filename) {
+  const cache = `${filename}.${process.versions.v8}.${process.arch}.cache`
+  const cachedData = existsSync(cache) ? readFileSync(cache) : undefined
+  const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData })
+  if (!cachedData) setTimeout(saveCache, CACHE_AFTER_MS, script, cache).unref()
+  return script
+}
+
 function load(specifier) {
   if (!specifier.startsWith('./')) return requirePackage(specifier)
   if (!chunks.has(specifier)) {
-    const filename = `${import.meta.dirname}/chunks/${specifier.slice(2)}`
-    // A cache that another version of Node made is ignored, and the chunk is compiled as usual.
-    const cache = `${filename}.${process.versions.v8}.${process.arch}.cache`
-    const cachedData = existsSync(cache) ? readFileSync(cache) : undefined
     const module = { exports: {} }
     chunks.set(specifier, module)
-    new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext()(module, load, import.meta)
+    compile(`${import.meta.dirname}/chunks/${specifier.slice(2)}`).runInThisContext()(module, load, import.meta)
   }
   return chunks.get(specifier).exports
 }
