@@ -17,8 +17,9 @@ async function resume(stage, messages) {
   const echo = await keyEcho(terminal)
 
   async function takeTurn(number) {
-    const enteredAt = terminal.press(`Go on\r`)
+    const enteredAt = terminal.press('Go on\r')
     const request = await stage.model.next()
+    if (number === 0 && request.json().messages.length < messages) throw new Error('The history was not sent whole.')
     request.say(`Further turn ${number}.`)
     await terminal.shows(`Further turn ${number}.`)
     await sleep(30)
@@ -45,7 +46,7 @@ async function queue({ open, model }, rows) {
   const waits = []
   for (let row = 1; row <= rows; row++) {
     const isTimed = row > rows - TIMED_ROWS
-    // Rows before the timed ones go in twenties, since a longer burst of keys would be taken for a paste.
+    // Rows before the timed ones go in bursts, to save time.
     if (!isTimed && row % TIMED_ROWS > 0) terminal.press(`Row ${row}\r`)
     else {
       if (isTimed) await sleep(50)
@@ -102,11 +103,11 @@ async function mention({ open, write }, files) {
   const first = await complete(files - 1)
   const later = []
   for (const number of [1234, 2345, 3456, 4567, 5678]) later.push(await complete(number))
-  terminal.press(' @')
+  terminal.press(' ')
   return {
     'first match shown (ms)': first,
     'later match shown (ms)': median(later),
-    'key echo in a query (ms)': await keyEcho(terminal),
+    'key echo in a query (ms)': await keyEcho(terminal, `@${pathOf(6789)}`),
     'memory (MiB)': terminal.usage().memoryMiB,
   }
 }
