@@ -68,6 +68,9 @@ test('a server with no models says so, and another address can be given', async 
   terminal.type(`${new URL(model.url).host}\r`)
   await pick(terminal, 'coder')
   await terminal.waitFor('From the server.')
+  terminal.resize(60, 24)
+  await terminal.waitFor(/^╰─{58}╯$/m)
+  expect(terminal.scrollback().match(/╭/g)).toHaveLength(1)
 })
 
 test('a server that wants a key is given one, and a slow check can be left', async () => {

@@ -20,7 +20,8 @@ async function embed(project: Project, { port, ...flags }: TuiFlags, screen: Scr
 
 export async function startTui(prompt: string, flags: TuiFlags): Promise<void> {
   const project = await openProject(flags)
-  await connectIfNeeded(project)
+  // A stored session may have a model of its own.
+  if (!flags.continue && flags.session === undefined) await connectIfNeeded(project)
   const code = await runTui({
     project,
     session: flags,
