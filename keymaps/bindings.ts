@@ -12,7 +12,7 @@ export const DEFAULT_BINDINGS = {
     queue_focus: ['alt+up', 'Select rows in the queue sidebar'],
     mode_toggle: ['shift+tab', 'Switch plan mode on or off'],
     transcript_expand: ['ctrl+o', 'Show folded reasoning and output'],
-    subagent_open: ['ctrl+t', 'Watch or steer a subagent'],
+    subagent_open: ['ctrl+t', 'Steer a subagent'],
     app_suspend: ['ctrl+z', 'Suspend to the shell'],
     app_exit: ['ctrl+c,ctrl+d', 'Clear the draft; twice on an empty one, exit'],
   },
