@@ -1,18 +1,20 @@
 import { execFileSync } from 'node:child_process'
 import { statSync } from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
+import { runOneTurn } from '../../src/cli/headless/one-turn.ts'
+import { textReporter } from '../../src/cli/headless/reporters.ts'
 import { journalOf } from '../support/journals.ts'
 import { startRig } from '../support/rig.ts'
 import { heldReply, saidIn } from '../support/script.ts'
 
 const onLinux = test.runIf(process.platform === 'linux')
 
-/** Keeps the journal from growing, as a full disk does, until the returned function is called. */
-async function fillDisk(rig) {
+/** Keeps the journal from growing by more than `room`, as a full disk does, until the returned function is called. */
+async function fillDisk(rig, room = 0) {
   const limit = (bytes) => void execFileSync('prlimit', [`--pid=${process.pid}`, `--fsize=${bytes}:`])
   const free = () => limit('unlimited')
   onTestFinished(free)
-  limit(statSync(await journalOf(rig.workspace, rig.sessionID)).size)
+  limit(statSync(await journalOf(rig.workspace, rig.sessionID)).size + room)
   return free
 }
 
@@ -55,4 +57,13 @@ onLinux('a reply that ends on a full disk is kept, and is saved once there is ro
   const again = await rig.restart()
   expect(again.state.messages.at(-1).parts).toMatchObject([{ text: 'Working on it.' }])
   expect(again.state.lastTurn.outcome).toBe('completed')
+})
+
+onLinux('a headless run fails when the disk has room for its prompt and no more', async () => {
+  const rig = await startRig()
+  await rig.ask('Begin')
+  const [, promptLine] = await rig.send('session.history')
+  await fillDisk(rig, JSON.stringify(promptLine).length + 20)
+  await expect(runOneTurn(rig.runtime, rig.sessionID, 'Again', textReporter())).rejects.toThrow('Could not save')
+  expect(await rig.rows('paused')).toMatchObject([{ title: 'Again' }])
 })

@@ -1,3 +1,4 @@
+import { TillerError } from '../../protocol/errors.ts'
 import type { Entry } from '../../protocol/journal.ts'
 import type { AssistantMessage, Message, Notice, ToolPart } from '../../protocol/messages.ts'
 import type { Runtime, SessionEvent } from '../../protocol/runtime.ts'
@@ -61,6 +62,8 @@ export async function runOneTurn(
   const name = /^\/(\S+)/.exec(prompt)?.[1]
   const isCommand =
     name !== undefined && (await runtime.send('command.list', {})).some((command) => command.name === name)
-  await runtime.send('session.prompt', { sessionID, text: prompt, kind: isCommand ? 'command' : 'message' })
+  const row = await runtime.send('session.prompt', { sessionID, text: prompt, kind: isCommand ? 'command' : 'message' })
+  // Its turn could not be started, so none will end.
+  if (row.status === 'paused') throw new TillerError('storage', row.error ?? 'The turn could not be started.')
   return ended
 }
