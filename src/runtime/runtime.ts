@@ -51,10 +51,15 @@ export function createRuntime(environment: Environment): HostedRuntime {
     async send<Name extends CommandName>(name: Name, input: CommandInput<Name>): Promise<CommandOutputs[Name]> {
       requireOpen()
       const schema: z.ZodType = commandInputs[name]
-      return handlers[name](validate(schema, input) as ParsedInput<Name>)
+      const parsed = validate(schema, input) as ParsedInput<Name>
+      const closing = 'sessionID' in parsed && parsed.sessionID && sessions.closingOf(parsed.sessionID)
+      if (closing) await closing.then(requireOpen)
+      return handlers[name](parsed)
     },
     async watch(sessionID, listener) {
       requireOpen()
+      const closing = sessions.closingOf(sessionID)
+      if (closing) await closing.then(requireOpen)
       const session = sessions.open(sessionID)
       const { channel } = session
       listener({

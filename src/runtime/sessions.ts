@@ -92,6 +92,12 @@ export class Sessions {
     return closed
   }
 
+  /** Present while the session is closing, when it can no longer run a row or keep a watcher. */
+  closingOf(id: string): Promise<void> | undefined {
+    const session = this.opened.get(id)
+    return session && this.closing.get(session)
+  }
+
   private async shutDown(session: OpenSession): Promise<void> {
     await session.scheduler.stop()
     await stopAllJobs(session)
