@@ -10,6 +10,8 @@ import type { Snapshots } from '../protocol/snapshots.ts'
 const MAX_FILE_BYTES = 20 * 1024 * 1024
 const MAX_NEW_FILES = 200_000
 const STAT_BATCH = 500
+/** Stands for a file that is too large to store, so that it does not count as missing. This kind of entry needs no object. */
+const TOO_LARGE = `160000 ${'1'.repeat(40)} 0\t`
 /** No attribute of the project may change a byte on the way in or out. */
 const RAW_BYTES = '* -text -filter -ident -working-tree-encoding\n'
 
@@ -97,6 +99,10 @@ export function shadowSnapshots({ root, paths, env }: Project): Snapshots {
         const input = await smallEnough(changed)
         if (input.length > 0)
           await git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { index, input, signal })
+        const small = new Set(input)
+        const large = changed.filter((path) => !small.has(path)).map((path) => TOO_LARGE + path)
+        if (large.length > 0)
+          await git(['update-index', '--replace', '-z', '--index-info'], { index, input: large, signal })
         const tree = await git(['write-tree'], { index, signal })
         await rename(index, sharedIndex).catch(() => {})
         return tree.trim()
@@ -105,10 +111,12 @@ export function shadowSnapshots({ root, paths, env }: Project): Snapshots {
     changedPaths: async (from, to) => splitPaths(await git(['diff-tree', '-r', '-z', '--name-only', from, to])),
     diff: (from, to, only) =>
       git(['--literal-pathspecs', 'diff-tree', '-p', '--no-color', from, to, '--', ...only.slice(0, 2000)]),
-    restore: (snapshot, wanted) =>
+    restore: (snapshot, asked) =>
       withIndex(async (index) => {
         await git(['read-tree', snapshot], { index })
-        const stored = new Set(splitPaths(await git(['ls-files', '-z'], { index })))
+        const entries = new Set(splitPaths(await git(['ls-files', '--stage', '-z'], { index })))
+        const stored = new Set([...entries].map((entry) => entry.slice(entry.indexOf('\t') + 1)))
+        const wanted = (await smallEnough(asked)).filter((path) => !entries.has(TOO_LARGE + path))
         const extra = wanted.filter((path) => !stored.has(path))
         const rules = (path: string): boolean => basename(path) === '.gitignore'
         const checkOut = (input: string[]): Promise<string> =>
@@ -122,6 +130,7 @@ export function shadowSnapshots({ root, paths, env }: Project): Snapshots {
         )
         for (const path of extra) if (!ignored.has(path)) await remove(path)
         await checkOut(wanted.filter((path) => stored.has(path)))
+        return wanted.filter((path) => !ignored.has(path))
       }),
   }
 }

@@ -142,3 +142,23 @@ test.each([
   await rig.command('/undo')
   expect([rig.workspace.read('mine.txt'), existsSync(rig.workspace.path('new.txt'))]).toEqual(['mine', false])
 })
+
+test('a file that was too large to store is neither deleted nor overwritten', async () => {
+  const large = 'x'.repeat(21 * 1024 * 1024)
+  const rig = await start([shell('echo shrunk > data.csv; echo agent | tee log.txt > a.txt')], {
+    files: { 'data.csv': large, 'log.txt': 'old', 'a.txt': 'a' },
+  })
+  await rig.ask('Go')
+  await rig.until(() => [...rig.state.features.values()].some((value) => value.after))
+  rig.workspace.write('log.txt', large)
+  await rig.prompt('/undo', { kind: 'command' })
+  await rig.until(() => rig.live.questions[0] || !rig.state.turn)
+  expect(rig.workspace.read('data.csv')).toBe('shrunk\n')
+  await rig.runtime.send('question.reply', { id: (await rig.question()).id, answers: ['Keep my changes'] })
+  await rig.idle()
+  expect(rig.events.findLast(({ type }) => type === 'output').result.text).toContain('1 file: a.txt.')
+  expect([rig.workspace.read('data.csv'), statSync(rig.workspace.path('log.txt')).size]).toEqual([
+    'shrunk\n',
+    large.length,
+  ])
+})

@@ -58,8 +58,7 @@ export function undoCommands(
       // The question may have been open for long enough that more has changed.
       if ((await store.take()) !== now) return perform(store, move, ask)
     }
-    await store.restore(to, chosen)
-    return { from: to, to: now, paths: chosen }
+    return { from: to, to: now, paths: await store.restore(to, chosen) }
   }
 
   const undo: Command = {
