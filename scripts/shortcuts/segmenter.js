@@ -1,5 +1,6 @@
-/** All but Latin, punctuation, arrows, box drawing and symbols, which are each a grapheme of their own. */
-const MAY_JOIN = /[\u0300-\u200f\u2028-\u218f\u2c00-\uffff\r]/
+/** Any character outside the common alphabets, symbols and ideographs, which are each a grapheme of their own. */
+const MAY_JOIN =
+  /\r|[^\0-\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u2bff\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3]/
 
 let segmenter
 

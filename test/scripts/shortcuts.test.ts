@@ -29,7 +29,7 @@ async function framesWith(plugins) {
   return JSON.parse(stdout)
 }
 
-const characters = Array.from({ length: 0x3100 }, (_, code) => String.fromCharCode(code))
+const characters = Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code))
 
 test('Ink draws the same bytes with the shortcuts as without', async () => {
   const [stock, quick] = await Promise.all([framesWith([]), framesWith([shortcuts])])
