@@ -1,5 +1,5 @@
-import { useAnimation } from 'ink'
-import type { ReactNode } from 'react'
+import { type ReactNode, useEffect, useReducer } from 'react'
+import { useStore } from 'zustand'
 import { oneLine } from '../src/common/text.ts'
 import type { Activity as ActivityState } from '../src/protocol/live.ts'
 import { elapsed } from '../src/store/durations.ts'
@@ -10,6 +10,7 @@ import { truncate } from './text/wrap.ts'
 import { paint } from './theme.ts'
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
+const SPINNER_STEP_MS = 150
 const MAX_LISTED = 3
 
 const PHASES = {
@@ -23,8 +24,14 @@ const PHASES = {
 
 /** Mounted only during a turn, so that no timer runs while idle. */
 function Spinner({ activity, since, width }: { activity: ActivityState; since: number; width: number }): ReactNode {
-  const { frame } = useAnimation({ interval: 120 })
-  const spinner = SPINNER.charAt(frame % SPINNER.length)
+  // Streamed text turns it too, and puts off its timer, so that a reply costs no frames beyond its own.
+  useStore(useTui().view, ({ streaming }) => streaming)
+  const [, turn] = useReducer((turns: number) => turns + 1, 0)
+  useEffect(() => {
+    const timer = setTimeout(turn, SPINNER_STEP_MS)
+    return () => clearTimeout(timer)
+  })
+  const spinner = SPINNER.charAt(Math.floor(Date.now() / SPINNER_STEP_MS) % SPINNER.length)
   if (activity.type !== 'retry') {
     const phase = activity.type === 'busy' ? PHASES[activity.phase] : PHASES.preparing
     return (

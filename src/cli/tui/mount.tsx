@@ -3,7 +3,7 @@ import type { ReactNode } from 'react'
 import { App } from '../../../components/App.tsx'
 import type { KeyedTui } from '../../../components/panes/context.ts'
 import { frameStream } from '../../../components/transcript/frame-stream.ts'
-import type { RenderGate } from './render-gate.ts'
+import { RenderGate } from './render-gate.ts'
 
 export interface Mounted extends Pick<Instance, 'waitUntilExit' | 'waitUntilRenderFlush' | 'unmount'> {
   /** Takes the live area off the screen while `work` runs. */
@@ -15,7 +15,10 @@ export function mount(source: KeyedTui, gate: RenderGate): Mounted {
   const composer = new Proxy(source.composer, {
     get: (real, name) => (name === 'store' ? store : Reflect.get(real, name)),
   })
-  const tui = { ...source, composer, view: gate.behind(source.view), ui: gate.behind(source.ui) }
+  // A session's changes come in bursts, and each burst gets one frame. Keys do not wait for it.
+  const bursts = new RenderGate()
+  source.view.subscribe(() => bursts.closeBriefly())
+  const tui = { ...source, composer, view: bursts.behind(source.view), ui: gate.behind(source.ui) }
   let pause: Mounted['pause'] = (work) => work()
   function Root(): ReactNode {
     pause = useApp().suspendTerminal
@@ -29,5 +32,13 @@ export function mount(source: KeyedTui, gate: RenderGate): Mounted {
     // The session view batches streamed text itself, so a limit here would only delay keys.
     maxFps: 1000,
   })
-  return { waitUntilExit, waitUntilRenderFlush, unmount, pause: (work) => pause(work) }
+  return {
+    waitUntilExit,
+    unmount,
+    pause: (work) => pause(work),
+    waitUntilRenderFlush() {
+      bursts.open()
+      return waitUntilRenderFlush()
+    },
+  }
 }

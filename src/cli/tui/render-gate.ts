@@ -3,9 +3,10 @@ import type { StoreApi } from 'zustand/vanilla'
 /** Shorter than one refresh of a display, and long enough for a steer to become a model request. */
 const HEAD_START_MS = 15
 
-/** Lets a steer run ahead of the screen: each of its steps would otherwise wait for a frame of its own. */
+/** Lets work run ahead of the screen: each step of a steer or a call would otherwise wait for a frame of its own. */
 export class RenderGate {
   private waiting: Set<() => void> | undefined
+  private timer?: NodeJS.Timeout
 
   /** The same store for React, which hears of changes only while the gate is open. */
   behind<Store extends Pick<StoreApi<unknown>, 'subscribe'>>(store: Store): Store {
@@ -16,11 +17,14 @@ export class RenderGate {
 
   closeBriefly(): void {
     if (this.waiting) return
-    const waiting = new Set<() => void>()
-    this.waiting = waiting
-    setTimeout(() => {
-      this.waiting = undefined
-      for (const listener of waiting) listener()
-    }, HEAD_START_MS)
+    this.waiting = new Set()
+    this.timer = setTimeout(() => this.open(), HEAD_START_MS)
+  }
+
+  open(): void {
+    const { waiting = [] } = this
+    clearTimeout(this.timer)
+    this.waiting = undefined
+    for (const listener of waiting) listener()
   }
 }

@@ -1,5 +1,5 @@
 import { constants } from 'node:os'
-import { setTimeout } from 'node:timers/promises'
+import { setImmediate, setTimeout } from 'node:timers/promises'
 import { handleInput } from '../../../components/input/handle-input.ts'
 import { helpText } from '../../../components/input/help.ts'
 import { createKeymap } from '../../../keymaps/keymap.ts'
@@ -98,6 +98,9 @@ export async function runTui({ project, connect, session = {}, prompt, resumeCom
 
   let connection: Connection | undefined
   async function start(): Promise<void> {
+    await screen.waitUntilRenderFlush()
+    // Loading the runtime blocks, so keys that were typed during start-up are read and drawn first.
+    await setImmediate()
     await screen.waitUntilRenderFlush()
     connection = await connect({ print: (text) => tui.view.print({ text }), ask: (asked) => askLocally(tui, asked) })
     loaded.resolve(connection.runtime)

@@ -1,6 +1,8 @@
 import { createAnthropic } from '@ai-sdk/anthropic'
 import type { ModelRequest } from '../../protocol/model.ts'
 import type { Adapter, Target } from '../adapter.ts'
+import { fetchStream } from '../http.ts'
+import { filteringEvents, type Words } from './events.ts'
 import { promptBuilder, type WireMessage } from './prompt.ts'
 import { rehearsed, settingsOf, streamSdk } from './sdk.ts'
 
@@ -23,9 +25,17 @@ function withCacheMarks(prompt: WireMessage[], { messages }: ModelRequest): Wire
   return prompt
 }
 
+function wordsIn({ delta }: { delta?: Record<string, unknown> }): Words | undefined {
+  const field = delta?.type === 'text_delta' ? 'text' : 'thinking'
+  return typeof delta?.[field] === 'string' ? { holder: delta, field } : undefined
+}
+
 export function createAdapter(target: Target): Adapter {
   const { info, workarounds } = target
-  const model = createAnthropic(settingsOf(target)).messages(info.id)
+  const model = createAnthropic({
+    ...settingsOf(target),
+    fetch: (url, init) => fetchStream(url, init, target.stallMs, filteringEvents({ wordsIn })),
+  }).messages(info.id)
   const promptFor = promptBuilder(target, { validID: /^[\w-]+$/, dropsStaleReasoning: true })
   const maxOutputTokens = info.limit.output ?? (info.id.includes('claude-') ? undefined : OTHER_MODELS_OUTPUT)
   return rehearsed((attempt) => {

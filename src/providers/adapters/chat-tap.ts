@@ -1,7 +1,7 @@
 import { failureOf } from '../failure.ts'
 import type { BodyFilter } from '../http.ts'
 import { CallAssembler, type Fragment } from './chat-calls.ts'
-import { mendingEvents } from './events.ts'
+import { filteringEvents, type Words } from './events.ts'
 
 /** OpenRouter's form of signed reasoning. */
 interface Detail {
@@ -12,7 +12,9 @@ interface Detail {
 
 interface Chunk {
   error?: unknown
+  usage?: unknown
   choices?: {
+    finish_reason?: string | null
     delta?: {
       tool_calls?: (Fragment | null)[] | null
       reasoning?: string | null
@@ -20,6 +22,14 @@ interface Chunk {
       reasoning_details?: Detail[] | null
     } | null
   }[]
+}
+
+function wordsIn({ choices = [], usage }: Chunk): Words | undefined {
+  const [{ delta, finish_reason } = {}] = choices
+  if (!delta || finish_reason || usage) return undefined
+  const holder: Record<string, unknown> = delta
+  const [field, another] = ['content', 'reasoning', 'reasoning_content'].filter((name) => holder[name])
+  return field && !another && typeof holder[field] === 'string' ? { holder, field } : undefined
 }
 
 /** Reads one response ahead of the SDK, which rejects irregular calls and forgets the form that reasoning came in. */
@@ -30,7 +40,7 @@ export class ChatTap {
 
   constructor(private readonly sawToolInput: () => void) {}
 
-  readonly filter: BodyFilter = mendingEvents((chunk: Chunk) => this.take(chunk))
+  readonly filter: BodyFilter = filteringEvents<Chunk>({ mend: (chunk) => this.take(chunk), wordsIn })
 
   private take(chunk: Chunk): void {
     if (chunk.error) throw failureOf(chunk.error)

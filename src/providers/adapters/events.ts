@@ -3,6 +3,21 @@ import { Failure } from '../failure.ts'
 import type { BodyFilter } from '../http.ts'
 
 const MAX_EVENT_CHARS = 64 * 1024 * 1024
+/** A reply's opening goes through event by event, so that a short one is never held. */
+const UNJOINED_EVENTS = 50
+const JOIN_MS = 100
+
+/** Where the text is, in an event that holds nothing else. */
+export interface Words {
+  holder: Record<string, unknown>
+  field: string
+}
+
+export interface EventRules<Event> {
+  /** Changes the event in place before the SDK, which rejects any that is irregular, reads it. */
+  mend?(event: Event): void
+  wordsIn(event: Event): Words | undefined
+}
 
 function parseEvent<Event>(data: string): Event {
   try {
@@ -12,17 +27,42 @@ function parseEvent<Event>(data: string): Event {
   }
 }
 
-/** Lets `mend` change each event in place before the SDK, which rejects any that is irregular, reads it. */
-export function mendingEvents<Event>(mend: (event: Event) => void): BodyFilter {
+/**
+ * Mends a stream's events, and joins runs of text that come faster than anyone reads, since the SDK, the runtime and the
+ * screen each pay by the event. Any other event goes through at once, behind the text before it.
+ */
+export function filteringEvents<Event>({ mend, wordsIn }: EventRules<Event>): BodyFilter {
   return (write, end) => {
+    let count = 0
+    let held: { event: Event; words: Words; timer: NodeJS.Timeout } | undefined
+    const pass = (event: Event): void => write(`data: ${JSON.stringify(event)}\n\n`)
+
+    function flush(): void {
+      if (!held) return
+      clearTimeout(held.timer)
+      pass(held.event)
+      held = undefined
+    }
+
+    function take(event: Event): void {
+      mend?.(event)
+      const words = ++count > UNJOINED_EVENTS ? wordsIn(event) : undefined
+      if (held && held.words.field === words?.field) {
+        held.words.holder[words.field] += String(words.holder[words.field])
+        return
+      }
+      flush()
+      if (words) held = { event, words, timer: setTimeout(flush, JOIN_MS) }
+      else pass(event)
+    }
+
     const parser = createParser({
       maxBufferSize: MAX_EVENT_CHARS,
       onEvent({ data }) {
-        if (data.trim() === '[DONE]') return end()
-        if (!data.trim()) return
-        const event = parseEvent<Event>(data)
-        mend(event)
-        write(`data: ${JSON.stringify(event)}\n\n`)
+        if (data.trim() === '[DONE]') {
+          flush()
+          end()
+        } else if (data.trim()) take(parseEvent(data))
       },
     })
     return (text) => parser.feed(text)

@@ -1,7 +1,7 @@
 import { OpenAIResponsesLanguageModel } from '@ai-sdk/openai/internal'
 import type { Adapter, Target } from '../adapter.ts'
 import { fetchStream } from '../http.ts'
-import { mendingEvents } from './events.ts'
+import { filteringEvents, type Words } from './events.ts'
 import { promptBuilder } from './prompt.ts'
 import { rehearsed, settingsOf, streamSdk } from './sdk.ts'
 
@@ -14,7 +14,9 @@ function withEffort(init: RequestInit | undefined, effort: unknown): RequestInit
   return { ...init, body: JSON.stringify({ ...body, reasoning: { ...body.reasoning, effort } }) }
 }
 
-interface ResponseEvent {
+type ResponseEvent = {
+  type?: string
+  delta?: unknown
   output_index?: number
   sequence_number?: number
   item_id?: string
@@ -36,6 +38,11 @@ function fieldFiller(): (event: ResponseEvent) => void {
   }
 }
 
+const wordsIn = (event: ResponseEvent): Words | undefined =>
+  event.type === 'response.output_text.delta' && typeof event.delta === 'string'
+    ? { holder: event, field: 'delta' }
+    : undefined
+
 function modelFor(target: Target, effort: unknown): OpenAIResponsesLanguageModel {
   const { baseURL, apiKey, headers } = settingsOf(target)
   return new OpenAIResponsesLanguageModel(target.info.id, {
@@ -44,7 +51,8 @@ function modelFor(target: Target, effort: unknown): OpenAIResponsesLanguageModel
     headers: () => ({ Authorization: `Bearer ${apiKey}`, ...headers }),
     // OpenAI infers an item's type, and llama.cpp does not.
     explicitMessageItemType: true,
-    fetch: (url, init) => fetchStream(url, withEffort(init, effort), target.stallMs, mendingEvents(fieldFiller())),
+    fetch: (url, init) =>
+      fetchStream(url, withEffort(init, effort), target.stallMs, filteringEvents({ mend: fieldFiller(), wordsIn })),
   })
 }
 
