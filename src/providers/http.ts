@@ -10,14 +10,23 @@ const MAX_ERROR_CHARS = 64 * 1024
 /** Outlasts most tool calls, so that the next step needs no new TLS handshake. */
 const KEEP_ALIVE_MS = 60_000
 
+/** A short response is read as it comes. A longer one is read at this interval, since each wake-up has a price. */
+const UNPACED_READS = 50
+const PACE_MS = 100
+/** A read this large means that the server is ahead, and a pause would hold it up. */
+const BACKLOG_BYTES = 64 * 1024
+
 const agents = new Map<string, Agent>()
+
+/** Node goes on reading a paused socket until its buffer is full. */
+const UNBUFFERED = { highWaterMark: 1 }
 
 async function connectionTo({ protocol, hostname, origin }: URL): Promise<{ request: typeof request; agent: Agent }> {
   const client = protocol === 'https:' ? await import('node:https') : await import('node:http')
   const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)
   // Node 22.21 and 24.5 read HTTPS_PROXY and NO_PROXY from `proxyEnv`; older ones ignore it.
   const options = { keepAlive: true, timeout: KEEP_ALIVE_MS, proxyEnv: loopback ? undefined : process.env }
-  const agent = agents.get(origin) ?? new client.Agent(options)
+  const agent = agents.get(origin) ?? new client.Agent({ ...options, ...UNBUFFERED })
   agents.set(origin, agent)
   return { request: client.request, agent }
 }
@@ -62,6 +71,23 @@ export async function send(url: string, init: RequestInit, stallMs: number): Pro
   return response
 }
 
+function pace(response: IncomingMessage): void {
+  let reads = 0
+  let size = 0
+  response.on('data', ({ length }: Buffer | string) => {
+    if (++reads <= UNPACED_READS) return
+    if (size === 0) setImmediate(rest)
+    size += length
+  })
+  function rest(): void {
+    if (size < BACKLOG_BYTES && !response.complete) {
+      response.pause()
+      setTimeout(() => response.resume(), PACE_MS)
+    }
+    size = 0
+  }
+}
+
 /** Stands between the server and the SDK: it gets the body's text and passes on what the SDK should read. */
 export type BodyFilter = (write: (text: string) => void, end: () => void) => (text: string) => void
 
@@ -89,6 +115,7 @@ export async function fetchStream(
         response.destroy()
       }
       response.on('end', end).on('error', fail)
+      pace(response)
       if (!filter) return void response.on('data', write)
       const feed = filter((text) => write(Buffer.from(text)), end)
       response.setEncoding('utf8').on('data', (text: string) => {

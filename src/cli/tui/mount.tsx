@@ -18,7 +18,7 @@ export function mount(source: KeyedTui, gate: RenderGate): Mounted {
   // A session's changes come in bursts, and each burst gets one frame. Keys do not wait for it.
   const bursts = new RenderGate()
   source.view.subscribe(() => bursts.closeBriefly())
-  const tui = { ...source, composer, view: bursts.behind(source.view), ui: gate.behind(source.ui) }
+  const tui = { ...source, composer, view: bursts.behind(source.view), ui: bursts.behind(gate.behind(source.ui)) }
   let pause: Mounted['pause'] = (work) => work()
   function Root(): ReactNode {
     pause = useApp().suspendTerminal

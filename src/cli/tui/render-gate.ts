@@ -1,7 +1,7 @@
 import type { StoreApi } from 'zustand/vanilla'
 
-/** Shorter than one refresh of a display, and long enough for a steer to become a model request. */
-const HEAD_START_MS = 15
+/** Two refreshes of a display: long enough for a steer to become a model request, or for a quick call to end. */
+const HEAD_START_MS = 32
 
 /** Lets work run ahead of the screen: each step of a steer or a call would otherwise wait for a frame of its own. */
 export class RenderGate {

@@ -3,9 +3,8 @@ import { Failure } from '../failure.ts'
 import type { BodyFilter } from '../http.ts'
 
 const MAX_EVENT_CHARS = 64 * 1024 * 1024
-/** A reply's opening goes through event by event, so that a short one is never held. */
+/** A reply's opening goes through event by event. */
 const UNJOINED_EVENTS = 50
-const JOIN_MS = 100
 
 /** Where the text is, in an event that holds nothing else. */
 export interface Words {
@@ -28,18 +27,18 @@ function parseEvent<Event>(data: string): Event {
 }
 
 /**
- * Mends a stream's events, and joins runs of text that come faster than anyone reads, since the SDK, the runtime and the
+ * Mends a stream's events, and joins the runs of text that are read together, since the SDK, the runtime and the
  * screen each pay by the event. Any other event goes through at once, behind the text before it.
  */
 export function filteringEvents<Event>({ mend, wordsIn }: EventRules<Event>): BodyFilter {
   return (write, end) => {
     let count = 0
-    let held: { event: Event; words: Words; timer: NodeJS.Timeout } | undefined
+    let held: { event: Event; words: Words; timer: NodeJS.Immediate } | undefined
     const pass = (event: Event): void => write(`data: ${JSON.stringify(event)}\n\n`)
 
     function flush(): void {
       if (!held) return
-      clearTimeout(held.timer)
+      clearImmediate(held.timer)
       pass(held.event)
       held = undefined
     }
@@ -52,7 +51,7 @@ export function filteringEvents<Event>({ mend, wordsIn }: EventRules<Event>): Bo
         return
       }
       flush()
-      if (words) held = { event, words, timer: setTimeout(flush, JOIN_MS) }
+      if (words) held = { event, words, timer: setImmediate(flush) }
       else pass(event)
     }
 
