@@ -19,6 +19,8 @@ export const commandInputs = {
   /** A `lazy` session is stored only once it gets an input, so that opening the TUI leaves nothing behind. */
   'session.create': z.strictObject({ title: title.optional(), lazy: z.boolean().optional() }),
   'session.list': none,
+  /** Quicker than the list, since it reads no history. Subagents' sessions are passed over. */
+  'session.latest': none,
   'session.get': session,
   'session.status': none,
   'session.messages': session,
@@ -101,6 +103,7 @@ export interface CommandOutputs {
   'session.create': SessionInfo
   /** Latest first, subagents' sessions included. */
   'session.list': SessionInfo[]
+  'session.latest': string | null
   'session.get': SessionInfo
   'session.status': Record<string, { type: 'busy' | 'retry'; generation: string }>
   'session.messages': Message[]

@@ -24,6 +24,12 @@ export interface SessionStorage {
   open(id: string): { journal: Journal; transactions: Transaction[] }
   /** Reads without the lock. `held` says that a live process has it. */
   peek(id: string): { transactions: Transaction[]; held: boolean }
-  list(summarize: (transactions: Transaction[]) => SessionSummary): Promise<SessionSummary[]>
+  /** `atHand` has the summaries that need no reading. */
+  list(
+    summarize: (transactions: Transaction[]) => SessionSummary,
+    atHand: Map<string, SessionSummary>,
+  ): Promise<SessionSummary[]>
+  /** The id of the session that was last written to, subagents' aside. */
+  latest(): string | undefined
   remove(id: string): void
 }

@@ -19,8 +19,7 @@ type NewSession = Partial<Omit<SessionInfo, 'id' | 'time'>> & {
   parent?: OpenSession
 }
 
-function summarize(transactions: Transaction[]): SessionSummary {
-  const state = fold(transactions)
+function summarize(state: SessionState): SessionSummary {
   return { info: state.info, hasSchedule: waitingRows(state).some((row) => row.schedule && row.status === 'queued') }
 }
 
@@ -81,7 +80,8 @@ export class Sessions {
 
   /** Latest first. */
   async list(): Promise<SessionSummary[]> {
-    const summaries = await this.environment.storage.list(summarize)
+    const atHand = new Map([...this.opened].map(([id, { state }]) => [id, summarize(state)]))
+    const summaries = await this.environment.storage.list((transactions) => summarize(fold(transactions)), atHand)
     return summaries.sort((a, b) => b.info.time.updated - a.info.time.updated || b.info.id.localeCompare(a.info.id))
   }
 

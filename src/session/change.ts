@@ -13,7 +13,8 @@ export interface Touched {
 export interface Change {
   state: SessionState
   time: number
-  touched: Touched
+  /** Absent when nobody listens, as in a fold. */
+  touched?: Touched
 }
 
 /** Adds the message, or replaces the one with its id. */
@@ -21,7 +22,7 @@ export function putMessage({ state, touched }: Change, message: Message): void {
   const position = state.positions.get(message.id) ?? state.messages.length
   state.messages[position] = message
   state.positions.set(message.id, position)
-  touched.messages.set(message.id, message)
+  touched?.messages.set(message.id, message)
 }
 
 export function inputOf(state: Readonly<SessionState>, id: string): Input {
@@ -34,6 +35,6 @@ export function updateInput({ state, time, touched }: Change, id: string, fields
   const before = inputOf(state, id)
   const input = { ...before, ...fields, time: { created: before.time.created, updated: time } }
   state.inputs.set(id, input)
-  touched.inputs.set(id, input)
+  touched?.inputs.set(id, input)
   return input
 }

@@ -154,16 +154,35 @@ function apply(change: Change, entry: Entry): void {
 }
 
 /** Applies one transaction to `state`, in place. The runtime and every client run this same function. */
-export function reduce(state: SessionState, { seq, time, entries }: Transaction): Touched {
+export function reduce(state: SessionState, transaction: Transaction): Touched {
   const touched: Touched = { messages: new Map(), inputs: new Map(), receipts: new Map() }
-  for (const entry of entries) apply({ state, time, touched }, entry)
-  state.seq = seq
-  state.info = { ...state.info, time: { created: state.info.time.created, updated: time } }
+  advance(state, [transaction], touched)
   return touched
 }
 
+function advance(state: SessionState, transactions: Transaction[], touched?: Touched): void {
+  for (const { time, entries } of transactions) for (const entry of entries) apply({ state, time, touched }, entry)
+  const last = transactions.at(-1)
+  if (!last) return
+  state.seq = last.seq
+  state.info = { ...state.info, time: { created: state.info.time.created, updated: last.time } }
+}
+
+/** Messages and inputs are never changed, so only their containers need copying. */
+function copyOf(state: SessionState): SessionState {
+  const copy = (value: unknown): unknown =>
+    value instanceof Map ? new Map(value) : Array.isArray(value) ? [...value] : value
+  return { ...state, ...Object.fromEntries(Object.entries(state).map(([key, value]) => [key, copy(value)])) }
+}
+
+/** The state after a transaction. A client in the runtime's process gets the very lines that the runtime has just folded. */
+const foldedUpTo = new WeakMap<Transaction, SessionState>()
+
 export function fold(transactions: Transaction[]): SessionState {
-  const state = emptyState()
-  for (const transaction of transactions) reduce(state, transaction)
+  const known = transactions.findLast((transaction) => foldedUpTo.has(transaction))
+  const state = copyOf((known && foldedUpTo.get(known)) ?? emptyState())
+  advance(state, transactions.slice(state.seq))
+  const last = transactions.at(-1)
+  if (last) foldedUpTo.set(last, copyOf(state))
   return state
 }

@@ -5,7 +5,7 @@ import { addInput, deliver, placeInQueue, remove } from './queue.ts'
 
 export function putReceipt({ state, touched }: Change, receipt: Receipt, fingerprint: string, inputID?: string): void {
   state.receipts.set(receipt.clientID, { receipt, fingerprint, inputID })
-  touched.receipts.set(receipt.clientID, receipt)
+  touched?.receipts.set(receipt.clientID, receipt)
 }
 
 function settleReceipt(change: Change, input: Input, fields: Partial<Receipt>): void {

@@ -1,4 +1,13 @@
-import { closeSync, fdatasyncSync, fsyncSync, ftruncateSync, openSync, readFileSync, writeFileSync } from 'node:fs'
+import {
+  closeSync,
+  fdatasyncSync,
+  fsyncSync,
+  ftruncateSync,
+  openSync,
+  readFileSync,
+  readSync,
+  writeFileSync,
+} from 'node:fs'
 import { dirname, join } from 'node:path'
 import { withoutSecrets } from '../common/secrets.ts'
 import { codeOf, messageOf, TillerError } from '../protocol/errors.ts'
@@ -8,6 +17,8 @@ import { refuseNewerFormat } from './format.ts'
 import { lockSession } from './session-lock.ts'
 
 const NEWLINE = 0x0a
+/** Far more than a subagent's first line takes. */
+const FIRST_LINE_BYTES = 16 * 1024
 
 // At a limit on file size a write should fail, as on a full disk. Without a listener, signal-exit ends the process.
 process.on('SIGXFSZ', () => {})
@@ -41,6 +52,19 @@ export function readJournal(folder: string): { transactions: Transaction[]; size
   return { transactions, size }
 }
 
+/** Reads no more than the start of the first line, which describes the session. */
+export function isOfSubagent(folder: string): boolean {
+  const descriptor = openSync(journalPath(folder), 'r')
+  try {
+    const start = Buffer.alloc(FIRST_LINE_BYTES)
+    const [line = ''] = start.toString('utf8', 0, readSync(descriptor, start)).split('\n', 1)
+    const created = parseLine(line)?.entries?.[0]
+    return created?.type === 'session.created' && created.info.parentID !== undefined
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
 function serialize(transaction: Transaction): string {
   const line = transaction.seq === 1 ? { version: JOURNAL_VERSION, ...transaction } : transaction
   return `${withoutSecrets(JSON.stringify(line))}\n`
@@ -65,6 +89,8 @@ export class FileJournal implements Journal {
     readonly folder: string,
     private unlock?: () => void,
     private size = 0,
+    /** What was read as it opened. Its first client asks for the same at once, and then shares those messages. */
+    private opening?: WeakRef<Transaction[]>,
   ) {}
 
   append(transaction: Transaction, { sync }: { sync: boolean }): void {
@@ -76,7 +102,10 @@ export class FileJournal implements Journal {
   }
 
   read(): Transaction[] {
-    return [...(this.size > 0 ? readJournal(this.folder).transactions : []), ...this.deferred]
+    return [
+      ...(this.size > 0 ? (this.opening?.deref() ?? readJournal(this.folder).transactions) : []),
+      ...this.deferred,
+    ]
   }
 
   close(): void {
@@ -104,6 +133,7 @@ export class FileJournal implements Journal {
       throw new TillerError('storage', `Could not save to ${journalPath(this.folder)}: ${cause}.`, 'write_failed')
     }
     this.size += bytes.length
+    this.opening?.deref()?.push(...transactions)
     this.deferred = []
   }
 

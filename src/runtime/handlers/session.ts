@@ -46,6 +46,7 @@ export function sessionHandlers(sessions: Sessions): Handlers<NamesOf<'session'>
   return {
     'session.create': (options) => sessions.create(options).state.info,
     'session.list': async () => (await sessions.list()).map(({ info }) => info),
+    'session.latest': () => sessions.environment.storage.latest() ?? null,
     'session.get': ({ sessionID }) => sessions.peek(sessionID).info,
     'session.messages': ({ sessionID }) => [...sessions.peek(sessionID).messages],
     'session.history': ({ sessionID }) =>
