@@ -74,9 +74,9 @@ test('the editor gets the terminal and its keys, output from meanwhile is kept, 
 })
 
 test('ctrl+c in the editor ends the editor alone', async () => {
-  const { terminal } = await startTui([], { env: { EDITOR: 'echo editing; read line #' } })
+  const { terminal } = await startTui([], { env: { EDITOR: 'exec cat "$1" - #' } })
   terminal.type('keep me\x07')
-  await terminal.waitFor('editing')
+  await terminal.waitFor(/^keep me$/m)
   terminal.press('ctrl+c')
   expect(await terminal.waitFor('The draft is unchanged')).toContain('> keep me')
 })

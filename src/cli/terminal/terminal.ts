@@ -57,6 +57,7 @@ export function openTerminal({ onInput, onEnd, pauseScreen }: TerminalOptions): 
   const { stdin, stdout } = process
   const onData = decodeTo(onInput)
   let state: 'ours' | 'lent' | 'closed' = 'ours'
+  let suspended = false
 
   const take = (): void => {
     setModes(true)
@@ -100,7 +101,10 @@ export function openTerminal({ onInput, onEnd, pauseScreen }: TerminalOptions): 
   }
   // After a stop from outside, the shell has reset the modes.
   process.on('SIGCONT', () => {
-    if (state !== 'ours') return
+    // Tiller's own stop sets them by itself, and a key that fell between these two calls would be the terminal's.
+    const wasOwnStop = suspended
+    suspended = false
+    if (state !== 'ours' || wasOwnStop) return
     setModes(false)
     setModes(true)
   })
@@ -116,8 +120,12 @@ export function openTerminal({ onInput, onEnd, pauseScreen }: TerminalOptions): 
 
   return {
     handOver,
-    // The whole group stops, so that a wrapper such as `npm start` gives the shell back too.
-    suspend: () => handOver(async () => void (process.platform !== 'win32' && process.kill(0, 'SIGTSTP'))),
+    suspend: () =>
+      handOver(async () => {
+        suspended = true
+        // The whole group stops, so that a wrapper such as `npm start` gives the shell back too.
+        if (process.platform !== 'win32') process.kill(0, 'SIGTSTP')
+      }),
     close,
   }
 }
