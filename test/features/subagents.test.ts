@@ -31,6 +31,7 @@ describe('task', () => {
     expect(textsOf(requestsOf(rig, 'Begin')[1], 'tool')).toEqual(['From left', 'From right'])
     expect(existsSync(rig.workspace.path('a.txt'))).toBe(false)
     expect(requestsOf(rig, 'Left')[0].tools).not.toContain('task')
+    expect(await rig.runtime.send('session.latest', {})).toBe(rig.sessionID)
   })
 
   test("a subagent's permission question reaches the parent's user", async () => {

@@ -22,7 +22,7 @@ async function launch(stage) {
   const before = terminal.usage()
   await sleep(IDLE_SECONDS * 1000)
   return {
-    'Launch to first frame (ms)': frameAt - terminal.launchedAt,
+    'Launch to ready (ms)': frameAt - terminal.launchedAt,
     'Launch to first echo (ms)': echo,
     'CPU when idle (ms a second)': (terminal.usage().cpuMs - before.cpuMs) / IDLE_SECONDS,
     'Memory when idle (MiB)': before.memoryMiB,

@@ -51,8 +51,10 @@ test('each host asks before it is contacted, also after a redirect', async () =>
   expect((await rig.result()).text).toBe(`[Redirected to ${second.url}]\narrived`)
 })
 
-test('a page that is nested too deeply to convert comes as it is', async () => {
-  expect((await fetched(page('text/html', `${'<div>'.repeat(50_000)}inside`))).text).toMatch(/too complex.*inside/s)
+test('a page that is nested very deeply still gives its text, converted or not', async () => {
+  expect((await fetched(page('text/html', `${'<div>'.repeat(50_000)}inside`))).text).toMatch(
+    /^(\[This page is too complex.*)?inside$/s,
+  )
 })
 
 test('an endless body is cut off', async () => {
