@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { isRunning } from '../common/processes.ts'
 import type { Document, Project } from '../protocol/project.ts'
 
 const KnownServer = z.object({ url: z.string(), password: z.string(), pid: z.int().positive() })
@@ -11,23 +12,17 @@ const documentOf = (project: Project): Document<z.infer<typeof KnownServers>> =>
   project.projectDocument('servers', KnownServers, { servers: [] })
 
 /** A killed server leaves its entry behind, and another program may have its port by now. */
-function isRunning({ pid }: KnownServer): boolean {
-  try {
-    return process.kill(pid, 0)
-  } catch {
-    return false
-  }
-}
+const isLive = ({ pid }: KnownServer): boolean => isRunning(pid)
 
 export async function serversOf(project: Project): Promise<KnownServer[]> {
-  return (await documentOf(project).read()).servers.filter(isRunning)
+  return (await documentOf(project).read()).servers.filter(isLive)
 }
 
 /** Records that `server` serves this project, and returns the function that takes it back. */
 export async function announceServer(project: Project, server: KnownServer): Promise<() => Promise<void>> {
   const replaceWith = (...entries: KnownServer[]): Promise<void> =>
     documentOf(project).update((data) => {
-      data.servers = [...data.servers.filter((other) => other.url !== server.url && isRunning(other)), ...entries]
+      data.servers = [...data.servers.filter((other) => other.url !== server.url && isLive(other)), ...entries]
     })
   await replaceWith(server)
   return () => replaceWith()

@@ -1,20 +1,12 @@
 import { existsSync } from 'node:fs'
 import { mkdir, readdir, rm, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
+import { isRunning } from '../../common/processes.ts'
 import { runCommand } from '../../process/run.ts'
-import { codeOf } from '../../protocol/errors.ts'
 import type { Project } from '../../protocol/project.ts'
 
 /** Making a copy to work in is no reason to run the repository's hooks. */
 const SETTINGS = ['-c', 'core.hooksPath=/dev/null', '-c', 'user.name=Tiller', '-c', 'user.email=tiller@localhost']
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0)
-  } catch (error) {
-    return codeOf(error) === 'EPERM'
-  }
-}
 
 /** The Git worktrees of arenas. Each arena's folder starts with its process id, so a crashed one can be told apart. */
 export class Worktrees {

@@ -1,19 +1,11 @@
 // Each process saves under its own id, and takes over only a draft whose process is gone.
 import * as z from 'zod'
-import { codeOf } from '../../protocol/errors.ts'
+import { isRunning } from '../../common/processes.ts'
 import type { Document, OpenDocument } from '../../protocol/project.ts'
 import { Folded } from './folds.ts'
 
 const Drafts = z.object({ drafts: z.array(z.object({ id: z.string(), pid: z.int().positive(), content: Folded })) })
 type Drafts = z.infer<typeof Drafts>
-
-function isAnotherLiveProcess(pid: number): boolean {
-  try {
-    return pid !== process.pid && process.kill(pid, 0)
-  } catch (error) {
-    return codeOf(error) === 'EPERM'
-  }
-}
 
 export class SavedDraft {
   private readonly document: Document<Drafts>
@@ -28,7 +20,7 @@ export class SavedDraft {
   /** The latest orphaned draft. The next save removes it, in the write that replaces it. */
   async recover(): Promise<Folded | undefined> {
     const { drafts } = await this.document.read()
-    const orphan = drafts.findLast(({ pid }) => !isAnotherLiveProcess(pid))
+    const orphan = drafts.findLast(({ pid }) => pid === process.pid || !isRunning(pid))
     this.adopted = orphan?.id
     this.isStored = orphan !== undefined
     return orphan?.content
