@@ -17,7 +17,7 @@ export const Receipt = z.object({
 })
 export type Receipt = z.infer<typeof Receipt>
 
-export const RowKind = z.enum(['prompt', 'followup', 'command', 'shell'])
+const RowKind = z.enum(['prompt', 'followup', 'command', 'shell'])
 export type RowKind = z.infer<typeof RowKind>
 
 export const RowStatus = z.enum(['queued', 'paused', 'running', 'completed', 'failed', 'cancelled'])

@@ -12,7 +12,7 @@ export function visibleMessages(state: Readonly<SessionState>): Message[] {
   return [summary, ...kept, ...state.messages.slice(start + 1)]
 }
 
-export const totalTokens = ({ input, output, reasoning, cache }: Tokens): number =>
+const totalTokens = ({ input, output, reasoning, cache }: Tokens): number =>
   input + output + reasoning + cache.read + cache.write
 
 export function addUsage(state: SessionState, { tokens, cost }: { tokens?: Tokens; cost?: number }): void {

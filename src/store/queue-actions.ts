@@ -28,7 +28,7 @@ export async function interrupt(tui: Tui): Promise<void> {
   await tui.runtime.send('session.abort', { sessionID: await sessionOf(tui) })
 }
 
-export const isBusy = (tui: Tui): boolean =>
+const isBusy = (tui: Tui): boolean =>
   tui.view.getState().state.turn !== undefined || tui.ui.getState().sending.length > 0
 
 /** Whether Esc has anything to stop. Rows can be in line with no turn running while the first is being edited. */

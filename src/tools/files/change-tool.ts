@@ -22,7 +22,7 @@ interface ChangeTool<Input> extends Omit<Tool<Input>, 'lane' | 'access' | 'run'>
 type Preview = Plan & { diffs: Diff[] }
 
 /** Whether the file is no longer as the model last saw it. */
-export function isStale(session: Session, { real, text }: TextFile): boolean {
+function isStale(session: Session, { real, text }: TextFile): boolean {
   const seen = lastSeenHash(session, real)
   return seen !== undefined && text !== undefined && seen !== hashOf(text)
 }
