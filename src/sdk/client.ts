@@ -39,6 +39,11 @@ async function call(connection: Connection, route: Route, input: object, options
   return connection.json(route.method, path, { query, body, signal: options?.signal })
 }
 
+function unlessUnreachable(error: unknown): undefined {
+  if (error instanceof ApiError && error.code === 'unreachable') return undefined
+  throw error
+}
+
 async function waitForReceipt(connection: Connection, receipt: Receipt, options: StreamOptions): Promise<Receipt> {
   if (receipt.status !== 'accepted') return receipt
   const { sessionID } = receipt
@@ -48,8 +53,10 @@ async function waitForReceipt(connection: Connection, receipt: Receipt, options:
     if (event.type === 'steering.updated' && isSame(event.properties.receipt)) latest = event.properties.receipt
     // Asked only once the stream is open, so that nothing can happen between the answer and the first event.
     if (event.type === 'server.connected' || event.type === 'server.reset') {
-      const { receipts } = (await call(connection, routes.session.steering, { sessionID }, options)) as Steering
-      latest = receipts.find(isSame)
+      const steering = await call(connection, routes.session.steering, { sessionID }, options).catch(unlessUnreachable)
+      // The server went away meanwhile. The stream reconnects, and the question is asked again.
+      if (!steering) continue
+      latest = (steering as Steering).receipts.find(isSame)
       if (!latest) break
     }
     if (latest && latest.status !== 'accepted') return latest
