@@ -59,7 +59,8 @@ test('a server with no models says so, and another address can be given', async 
   const workspace = createWorkspace({
     config: { provider: { ollama: { options: { baseURL: `http://${empty}/v1` } } } },
   })
-  const terminal = startTerminal(workspace, { args: ['hi'] })
+  // The emulator is xterm.js, which rewraps in its own way, and this is how Tiller knows it.
+  const terminal = startTerminal(workspace, { args: ['hi'], env: { TERM_PROGRAM: 'vscode' } })
   await pick(terminal, 'Use a local server')
   await terminal.waitFor(`❯ Ollama`)
   terminal.press('enter')
