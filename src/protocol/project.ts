@@ -6,6 +6,8 @@ export interface Document<Data> {
   read(): Promise<Data>
   /** Reads, lets `change` alter the data in place and writes it back, all under a lock. */
   update<Result>(change: (data: Data) => Result): Promise<Result>
+  /** Replaces the data before it returns, with no lock and no sync: for a small fact that a kill must not outrun. */
+  overwrite(data: Data): void
 }
 
 /** Opens `NAME.json`. A missing file reads as `empty`. */

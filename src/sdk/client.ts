@@ -3,7 +3,7 @@ import { type Routes, routes } from '../protocol/http/routes.ts'
 import type { Steering } from '../protocol/http/shapes.ts'
 import type { Receipt } from '../protocol/inbox.ts'
 import { ApiError, type ClientOptions, Connection, type RequestOptions } from './connection.ts'
-import { type EventOptions, type StreamedEvent, type StreamOptions, streamEvents } from './events.ts'
+import { type EventOptions, isOutage, type StreamedEvent, type StreamOptions, streamEvents } from './events.ts'
 
 type Method<Of> = Of extends Route
   ? Record<never, never> extends RouteInput<Of>
@@ -40,7 +40,7 @@ async function call(connection: Connection, route: Route, input: object, options
 }
 
 function unlessUnreachable(error: unknown): undefined {
-  if (error instanceof ApiError && error.code === 'unreachable') return undefined
+  if (isOutage(error)) return undefined
   throw error
 }
 

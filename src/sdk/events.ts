@@ -15,7 +15,8 @@ export interface EventOptions extends StreamOptions {
 export type StreamedEvent = ServerEvent & { id: string }
 
 /** No answer, or a proxy's word that the server behind it is away. */
-const isOutage = (error: unknown): boolean => error instanceof ApiError && (error.status === 0 || error.status > 500)
+export const isOutage = (error: unknown): boolean =>
+  error instanceof ApiError && (error.status === 0 || error.status > 500)
 
 /** Unless the server was `reached` before, a failure to connect is a mistake to report, and no outage to wait out. */
 export async function* streamEvents(

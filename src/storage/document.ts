@@ -1,3 +1,4 @@
+import { renameSync, writeFileSync } from 'node:fs'
 import { mkdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { type Adapter, Low } from 'lowdb'
@@ -17,6 +18,8 @@ const LOCKING = {
   retries: { retries: 200, minTimeout: 5, maxTimeout: 100, randomize: true },
 }
 
+const serialize = (data: unknown): string => `${JSON.stringify({ version: DOCUMENT_VERSION, data })}\n`
+
 /** lowdb's own file adapter does not sync, and knows no format version. */
 function versionedFile<Data>(path: string, schema: z.ZodType<Data>): Adapter<Data> {
   return {
@@ -35,7 +38,7 @@ function versionedFile<Data>(path: string, schema: z.ZodType<Data>): Adapter<Dat
     },
     async write(data) {
       const { default: writeAtomically } = await import('write-file-atomic')
-      await writeAtomically(path, `${JSON.stringify({ version: DOCUMENT_VERSION, data })}\n`, { mode: 0o600 })
+      await writeAtomically(path, serialize(data), { mode: 0o600 })
     },
   }
 }
@@ -70,6 +73,10 @@ export function documentsIn(folder: string): OpenDocument {
         const update = latest.then(() => updateUnderLock(change))
         latest = update.catch(() => {})
         return update
+      },
+      overwrite(data) {
+        writeFileSync(`${path}.${process.pid}`, serialize(data), { mode: 0o600 })
+        renameSync(`${path}.${process.pid}`, path)
       },
     }
   }

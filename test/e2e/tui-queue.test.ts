@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { gate } from '../support/model-server.ts'
 import { lastText, occurrences, sentText, startBusyTui, startTui } from '../support/tui.ts'
@@ -24,8 +25,13 @@ test('follow-ups queued during a turn with several tools run as later turns', as
 })
 
 test('after kill -9 the queue is back, in order and paused, and enter resumes it', async () => {
-  const { terminal, model, reopen } = await startBusyTui(['one', 'two', 'All three ran.'])
-  terminal.send('alpha', 'beta', 'gamma')
+  const { terminal, model, workspace, reopen } = await startBusyTui(['one', 'two', 'All three ran.'])
+  terminal.send('alpha', 'beta')
+  // The draft is saved first, so that the kill can fall before the save that removes it.
+  terminal.type('gamma')
+  const drafts = join((await workspace.project()).paths.project, 'drafts.json')
+  await expect.poll(() => workspace.read(drafts)).toContain('gamma')
+  terminal.press('enter')
   await terminal.waitFor('3 gamma')
   terminal.kill('SIGKILL')
   await terminal.exited

@@ -33,7 +33,17 @@ export class Autosave {
     this.enqueue('Cannot read the history', () => this.history.load().then(onHistory))
   }
 
-  saveDraft(): void {
+  /** Part of the saved draft is now in the journal. */
+  noteSent(): void {
+    try {
+      this.draft.markSent()
+    } catch {
+      // The save that follows meets the same fault, and reports it.
+    }
+    this.saveDraft()
+  }
+
+  private saveDraft(): void {
     this.enqueue('Cannot save the draft', () => this.draft.save(this.currentDraft()))
   }
 

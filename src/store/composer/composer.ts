@@ -106,7 +106,7 @@ export class Composer {
   /** The runtime has stored a draft from `take`. */
   sent(draft: Draft): void {
     this.unsent.delete(draft)
-    this.autosave.saveDraft()
+    this.autosave.noteSent()
   }
 
   /** Puts a draft from `take`, or any other text, back in front of what has been typed since. */
