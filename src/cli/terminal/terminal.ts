@@ -7,6 +7,8 @@ const MODES_ON = '\x1b[?2004h\x1b[>5u\x1b[>4;2m'
 const MODES_OFF = '\x1b[>4m\x1b[<u\x1b[?2004l\x1b[?25h'
 
 const ENDING_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'] as const
+/** The ctrl+c that ends another program can reach Tiller after the news of that end. */
+const LATE_SIGNAL_MS = 1000
 
 export interface TerminalOptions {
   onInput(input: Input): void
@@ -58,6 +60,7 @@ export function openTerminal({ onInput, onEnd, pauseScreen }: TerminalOptions): 
   const onData = decodeTo(onInput)
   let state: 'ours' | 'lent' | 'closed' = 'ours'
   let suspended = false
+  let lateSignalsUntil = 0
 
   const take = (): void => {
     setModes(true)
@@ -78,6 +81,7 @@ export function openTerminal({ onInput, onEnd, pauseScreen }: TerminalOptions): 
       } finally {
         if (state === 'lent') {
           state = 'ours'
+          lateSignalsUntil = performance.now() + LATE_SIGNAL_MS
           take()
         }
       }
@@ -94,7 +98,8 @@ export function openTerminal({ onInput, onEnd, pauseScreen }: TerminalOptions): 
   for (const signal of ENDING_SIGNALS) {
     process.on(signal, () => {
       // These two come from keys that were meant for the program that has the terminal.
-      if (state === 'lent' && (signal === 'SIGINT' || signal === 'SIGQUIT')) return
+      const wasLent = state === 'lent' || performance.now() < lateSignalsUntil
+      if (wasLent && (signal === 'SIGINT' || signal === 'SIGQUIT')) return
       close()
       onEnd(signal)
     })
