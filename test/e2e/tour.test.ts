@@ -35,6 +35,8 @@ test('the tour queues, steers twice and promotes on real tools, and leaves nothi
   await terminal.waitFor(/Write a usage[\s\S]*Add a changelog/)
   terminal.press('esc')
   await terminal.waitFor('Tour 6/6')
+  // A steer that came before this write would rightly skip it.
+  await expect.poll(() => sample('docs/retries.md')).not.toBe('')
   terminal.press('ctrl+s')
   await terminal.waitFor('all that my script holds')
 
