@@ -1,7 +1,7 @@
 import type { Input } from './inbox.ts'
 import type { RequestTrace } from './journal.ts'
 import type { ChoiceRequest } from './live.ts'
-import type { Message } from './messages.ts'
+import type { Attachment, Message } from './messages.ts'
 import type { ModelInfo, ModelRequest } from './model.ts'
 import type { Session } from './session.ts'
 import type { Lane, Tool, ToolResult } from './tool.ts'
@@ -63,6 +63,8 @@ export interface CommandResult {
   prompt?: string
   /** Offered back to the composer, as an undone prompt is. */
   draft?: string
+  /** The attachments that go with `draft`. */
+  files?: Attachment[]
 }
 
 export interface CommandContext {
@@ -106,5 +108,7 @@ export interface Feature {
   sessionOpened?(session: Session): void
   /** The session can still be written to. */
   sessionClosing?(session: Session): Awaitable<void>
+  /** A stored session is gone, with its subagents' sessions. */
+  sessionDeleted?(): Awaitable<void>
   close?(): Awaitable<void>
 }
