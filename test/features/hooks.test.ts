@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { hooks } from '../../src/features/hooks.ts'
+import { hooks } from '../../src/features/hooks/feature.ts'
 import { calling, isRunning, resultOf, written } from '../support/integrations.ts'
 import { gate } from '../support/model-server.ts'
 import { startRig } from '../support/rig.ts'

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { indexTools } from '../../src/features/tool-discovery-ranking.ts'
+import { indexTools } from '../../src/features/tool-discovery/ranking.ts'
 import { CATALOG } from '../support/tool-catalog.ts'
 
 const others = [

@@ -1,5 +1,5 @@
-import { hooks } from '../../features/hooks.ts'
-import { toolDiscovery } from '../../features/tool-discovery.ts'
+import { hooks } from '../../features/hooks/feature.ts'
+import { toolDiscovery } from '../../features/tool-discovery/feature.ts'
 import { editDiagnostics } from '../../lsp/feature.ts'
 import { ServerPool } from '../../lsp/pool.ts'
 import { mcp } from '../../mcp/feature.ts'

@@ -1,12 +1,12 @@
 import picomatch from 'picomatch'
-import { withoutSecrets } from '../common/secrets.ts'
-import { cutMiddle, oneLine, printable } from '../common/text.ts'
-import { findProgram } from '../process/find-program.ts'
-import { runCommand } from '../process/run.ts'
-import type { HookConfig } from '../protocol/config.ts'
-import { messageOf } from '../protocol/errors.ts'
-import type { Project } from '../protocol/project.ts'
-import type { Session } from '../protocol/session.ts'
+import { withoutSecrets } from '../../common/secrets.ts'
+import { cutMiddle, oneLine, printable } from '../../common/text.ts'
+import { findProgram } from '../../process/find-program.ts'
+import { runCommand } from '../../process/run.ts'
+import type { HookConfig } from '../../protocol/config.ts'
+import { messageOf } from '../../protocol/errors.ts'
+import type { Project } from '../../protocol/project.ts'
+import type { Session } from '../../protocol/session.ts'
 
 export type HookEvent = HookConfig['event']
 

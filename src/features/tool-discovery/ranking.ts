@@ -1,5 +1,5 @@
 import MiniSearch from 'minisearch'
-import type { Tool } from '../protocol/tool.ts'
+import type { Tool } from '../../protocol/tool.ts'
 
 const STOP_WORDS = new Set('a an and by for from i in is it me my of on or that the this to tool with'.split(' '))
 

@@ -1,7 +1,7 @@
-import type { CallInfo, Feature, Veto } from '../protocol/feature.ts'
-import type { Project } from '../protocol/project.ts'
-import type { Session } from '../protocol/session.ts'
-import type { HookEvent, Occasion, Outcome } from './hooks-runner.ts'
+import type { CallInfo, Feature, Veto } from '../../protocol/feature.ts'
+import type { Project } from '../../protocol/project.ts'
+import type { Session } from '../../protocol/session.ts'
+import type { HookEvent, Occasion, Outcome } from './runner.ts'
 
 /** How often Stop hooks may send one turn back to work. */
 const MAX_CONTINUATIONS = 5
@@ -89,7 +89,7 @@ const METHODS: Record<HookEvent, (run: Run) => Methods> = {
 
 /** It has methods for the configured events alone, since the runtime waits for each method that is there. */
 export function hooks(project: Project): Feature {
-  const run: Run = async (occasion) => (await import('./hooks-runner.ts')).runHooks(project, occasion)
+  const run: Run = async (occasion) => (await import('./runner.ts')).runHooks(project, occasion)
   const events = new Set(project.config.hooks?.map(({ event }) => event))
   return Object.assign({ name: 'hooks' }, ...[...events].map((event) => METHODS[event](run)))
 }

@@ -1,9 +1,9 @@
 import * as z from 'zod'
-import { plural } from '../common/text.ts'
-import { TillerError } from '../protocol/errors.ts'
-import type { Feature } from '../protocol/feature.ts'
-import type { Session } from '../protocol/session.ts'
-import { defineTool, type Tool } from '../protocol/tool.ts'
+import { plural } from '../../common/text.ts'
+import { TillerError } from '../../protocol/errors.ts'
+import type { Feature } from '../../protocol/feature.ts'
+import type { Session } from '../../protocol/session.ts'
+import { defineTool, type Tool } from '../../protocol/tool.ts'
 
 const NAME = 'tool_search'
 const KEY = 'mcp_tool_discovery'
@@ -37,7 +37,7 @@ export function toolDiscovery(): Feature {
   let indexed: { tools: Tool[]; search(query: string): Tool[] } | undefined
 
   async function rank(tools: Tool[], query: string): Promise<Tool[]> {
-    const { indexTools } = await import('./tool-discovery-ranking.ts')
+    const { indexTools } = await import('./ranking.ts')
     if (indexed?.tools.length !== tools.length || indexed.tools.some((tool, index) => tool !== tools[index])) {
       indexed = { tools, search: indexTools(tools) }
     }
