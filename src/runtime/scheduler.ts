@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { messageOf } from '../protocol/errors.ts'
 import type { Input } from '../protocol/inbox.ts'
-import { rowsInLine, waitingRows } from '../session/rows.ts'
+import { BEFORE_ANY_SCHEDULE, pauseEntries, rowsInLine, waitingRows } from '../session/rows.ts'
 import type { OpenSession } from './open-session.ts'
-import { pauseEntries } from './recovery.ts'
 import { runRow } from './row.ts'
 import { Turn } from './turn.ts'
 
@@ -22,7 +21,7 @@ export class Scheduler {
     const { session } = this
     clearTimeout(this.timer)
     if (this.stopped || session.turn) return
-    const next = rowsInLine(session.state, session.attended ? Date.now() : 0)[0]
+    const next = rowsInLine(session.state, session.attended ? Date.now() : BEFORE_ANY_SCHEDULE)[0]
     if (!next) this.sleepUntilScheduled()
     else if (!session.channel.live.editing.includes(next.id)) this.start(next)
   }
@@ -43,7 +42,7 @@ export class Scheduler {
       session.commit({ type: 'turn.started', generation: turn.generation, inputID: input.id })
     } catch (error) {
       session.turn = undefined
-      session.record(...pauseEntries(session.state, messageOf(error)))
+      session.record(...pauseEntries(session.state, Date.now(), messageOf(error)))
       return
     }
     turn.show({ type: 'busy', phase: 'preparing' })

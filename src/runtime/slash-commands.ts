@@ -5,7 +5,7 @@ import type { Command, CommandResult } from '../protocol/feature.ts'
 import { newID, newRowID } from '../protocol/ids.ts'
 import type { Entry } from '../protocol/journal.ts'
 import { copyMessages } from '../session/fork.ts'
-import { rowsInLine } from '../session/rows.ts'
+import { BEFORE_ANY_SCHEDULE, rowsInLine } from '../session/rows.ts'
 import { askUser } from './approval.ts'
 import { compact } from './compaction.ts'
 import type { OpenSession } from './open-session.ts'
@@ -14,7 +14,7 @@ import type { Turn } from './turn.ts'
 
 /** The rows behind the command were meant for the session that it leads to, so they go along. */
 function switchTo(from: OpenSession, to: OpenSession): CommandResult {
-  const rows = rowsInLine(from.state, 0)
+  const rows = rowsInLine(from.state, BEFORE_ANY_SCHEDULE)
   if (rows.length > 0) {
     // Added first: a crash between the two lines leaves the rows paused in both sessions, and never in neither.
     to.commit(

@@ -2,7 +2,7 @@ import { oneLine } from '../common/text.ts'
 import type { Input, NewInput } from '../protocol/inbox.ts'
 import type { TextPart, UserMessage } from '../protocol/messages.ts'
 import type { SessionState } from '../protocol/state.ts'
-import { type Change, inputOf, putMessage, updateInput } from './change.ts'
+import { type Change, putMessage, updateInput } from './change.ts'
 
 export const UNTITLED = 'New session'
 
@@ -40,14 +40,6 @@ export function addInput(change: Change, input: NewInput, isRow: boolean): void 
   }
   if (state.info.title === UNTITLED && input.kind !== 'command' && input.text.trim()) {
     state.info = { ...state.info, title: oneLine(input.text, 60) }
-  }
-}
-
-/** Pauses every row that is in line. A row that is scheduled for after `now` keeps its time. */
-export function pauseQueue(change: Change, reason: string, now: number): void {
-  for (const id of change.state.queue) {
-    const { status, schedule } = inputOf(change.state, id)
-    if (status === 'queued' && (schedule?.at ?? 0) <= now) updateInput(change, id, { status: 'paused', reason })
   }
 }
 

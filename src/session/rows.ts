@@ -1,5 +1,6 @@
 import { oneLine } from '../common/text.ts'
 import type { Input, Row } from '../protocol/inbox.ts'
+import type { Entry } from '../protocol/journal.ts'
 import { MAX_STEER_CHARS } from '../protocol/limits.ts'
 import type { Live } from '../protocol/live.ts'
 import type { SessionState } from '../protocol/state.ts'
@@ -14,9 +15,17 @@ export const waitingRows = (state: State): Input[] => state.queue.map((id) => in
 
 export const pendingSteers = (state: State): Input[] => state.pending.map((id) => inputOf(state, id))
 
-/** The rows that will run by themselves, in order: neither paused nor scheduled for later. */
+/** A `now` at which no scheduled row is due. A restart pauses as of then, so that a time that was missed still runs. */
+export const BEFORE_ANY_SCHEDULE = 0
+
+/** The rows that will run by themselves, in order: neither paused nor scheduled for later. A stop pauses just these. */
 export const rowsInLine = (state: State, now: number): Input[] =>
   waitingRows(state).filter(({ status, schedule }) => status === 'queued' && (schedule?.at ?? 0) <= now)
+
+export function pauseEntries(state: State, now: number, reason: string): Entry[] {
+  const ids = rowsInLine(state, now).map(({ id }) => id)
+  return ids.length > 0 ? [{ type: 'input.paused', ids, reason }] : []
+}
 
 /** Why this row or draft cannot be steered, in words for the user; `undefined` when it can. */
 export function whyNotSteerable({ kind, text, files }: Pick<Input, 'kind' | 'text' | 'files'>): string | undefined {

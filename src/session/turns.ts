@@ -3,7 +3,8 @@ import type { EntryOf } from '../protocol/journal.ts'
 import type { TurnOutcome } from '../protocol/state.ts'
 import { answerOpenCalls } from './calls.ts'
 import { type Change, inputOf, putMessage, updateInput } from './change.ts'
-import { deliver, leaveQueue, pauseQueue, placeInQueue } from './queue.ts'
+import { deliver, leaveQueue, placeInQueue } from './queue.ts'
+import { BEFORE_ANY_SCHEDULE, rowsInLine } from './rows.ts'
 import { returnPendingSteers } from './steers.ts'
 
 const ENDINGS: Record<TurnOutcome, { status: RowStatus; why: string }> = {
@@ -46,8 +47,10 @@ export function endTurn(change: Change, { outcome, error }: EntryOf<'turn.ended'
     returnPendingSteers(change, why)
   }
   if (outcome === 'completed') return
-  // A time that passed while Tiller was down is a missed one, and still runs.
-  if (outcome !== 'vetoed') pauseQueue(change, why, outcome === 'crashed' ? 0 : time)
+  if (outcome !== 'vetoed') {
+    const rows = rowsInLine(state, outcome === 'crashed' ? BEFORE_ANY_SCHEDULE : time)
+    for (const { id } of rows) updateInput(change, id, { status: 'paused', reason: why })
+  }
 
   const level = outcome === 'cancelled' ? 'info' : outcome === 'failed' ? 'error' : 'warning'
   const text = error ?? (outcome === 'cancelled' ? 'Stopped.' : `${why}.`)

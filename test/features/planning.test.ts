@@ -78,6 +78,16 @@ describe('schedule', () => {
     expect(await rig.rows('paused')).toMatchObject([{ title: 'Tick' }])
   })
 
+  test('a stop between turns pauses such a row too', async () => {
+    const rig = await startRig({ replies: [call('schedule', { prompt: 'Tick', at: '2h' })] })
+    await rig.ask('Later')
+    const [{ id }] = await rig.rows('queued')
+    await rig.runtime.send('queue.hold', { id, held: true })
+    await rig.runtime.send('queue.sendNow', { id })
+    await rig.send('session.abort')
+    expect(await rig.rows('paused')).toMatchObject([{ id }])
+  })
+
   test('missed times run once, and then the next is scheduled', async () => {
     const rig = await startRig({
       replies: [call('schedule', { prompt: 'Tick', cron: '* * * * * *' })],

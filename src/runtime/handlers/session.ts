@@ -1,8 +1,8 @@
 import { TillerError } from '../../protocol/errors.ts'
 import { MAX_LISTED_RECEIPTS } from '../../protocol/limits.ts'
 import type { Selection } from '../../protocol/state.ts'
+import { pauseEntries } from '../../session/rows.ts'
 import type { OpenSession } from '../open-session.ts'
-import { pauseEntries } from '../recovery.ts'
 import type { Sessions } from '../sessions.ts'
 import { steerDraft, withdraw } from '../steering.ts'
 import type { Handlers, NamesOf, ParsedInput } from './handlers.ts'
@@ -78,7 +78,7 @@ export function sessionHandlers(sessions: Sessions): Handlers<NamesOf<'session'>
     'session.select': (input) => select(sessions.open(input.sessionID), input),
     async 'session.abort'({ sessionID }) {
       const session = sessions.open(sessionID)
-      const pauses = pauseEntries(session.state, 'the queue was stopped')
+      const pauses = pauseEntries(session.state, Date.now(), 'the queue was stopped')
       if (session.turn) await session.turn.cancel()
       else if (pauses.length > 0) session.commit(...pauses)
       return true as const
