@@ -7,6 +7,7 @@ import type { SessionSummary } from '../protocol/storage.ts'
 import { UNTITLED } from '../session/queue.ts'
 import { emptyState, fold, reduce } from '../session/reducer.ts'
 import { waitingRows } from '../session/rows.ts'
+import { announce } from './announce.ts'
 import type { Environment } from './environment.ts'
 import { stopAllJobs } from './jobs.ts'
 import { OpenSession } from './open-session.ts'
@@ -127,7 +128,7 @@ export class Sessions {
       throw error
     }
     this.opened.set(session.id, session)
-    for (const feature of this.environment.features) feature.sessionOpened?.(session)
+    announce(session, (feature) => feature.sessionOpened?.(session))
     return session
   }
 }

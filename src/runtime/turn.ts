@@ -5,6 +5,7 @@ import type { Input } from '../protocol/inbox.ts'
 import type { Activity } from '../protocol/live.ts'
 import type { Model } from '../protocol/model.ts'
 import type { TurnOutcome } from '../protocol/state.ts'
+import { announce } from './announce.ts'
 import type { OpenSession } from './open-session.ts'
 
 /** Every call of a step listens to these, and a step can have many. */
@@ -90,7 +91,7 @@ export class Turn {
     session.turn = undefined
     session.record({ type: 'turn.ended', outcome, error: error && withoutSecrets(error) })
     for (const resolve of this.waiters) resolve()
-    for (const feature of session.environment.features) feature.turnEnded?.(session)
+    announce(session, (feature) => feature.turnEnded?.(session))
     session.scheduler.advance()
     // Between two rows the session never looks idle.
     if (!session.turn) session.channel.update({ activity: { type: 'idle' } })

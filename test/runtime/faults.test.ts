@@ -3,9 +3,13 @@ import { statSync } from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
 import { runOneTurn } from '../../src/cli/headless/one-turn.ts'
 import { textReporter } from '../../src/cli/headless/reporters.ts'
+import { createModels } from '../../src/providers/models.ts'
+import { createRuntime } from '../../src/runtime/runtime.ts'
+import { sessionStorage } from '../../src/storage/sessions.ts'
 import { journalOf } from '../support/journals.ts'
-import { startRig } from '../support/rig.ts'
+import { attachClient, startRig } from '../support/rig.ts'
 import { heldReply, saidIn } from '../support/script.ts'
+import { modelAndWorkspace } from '../support/served.ts'
 
 const onLinux = test.runIf(process.platform === 'linux')
 
@@ -30,6 +34,24 @@ test('a listener that throws holds up neither the turn nor the other listeners, 
   expect(rig.state.lastTurn.outcome).toBe('completed')
   expect(seen).toEqual(rig.events.slice(1))
   expect(rig.notices()).toEqual([expect.stringContaining('broken listener')])
+})
+
+test.each(['sessionOpened', 'turnEnded'])('a feature that throws in %s holds up no row', async (method) => {
+  const { model, workspace } = await modelAndWorkspace()
+  const project = await workspace.project()
+  const runtime = createRuntime({
+    directory: project.directory,
+    storage: sessionStorage(project.paths.project),
+    models: createModels(project),
+    features: [{ name: 'faulty', [method]: () => JSON.parse('{') }],
+    maxSteps: 5,
+  })
+  onTestFinished(() => runtime.close())
+  const client = await attachClient(runtime, (await runtime.send('session.create', {})).id)
+  await Promise.all([client.prompt('First'), client.prompt('Second')])
+  await client.idle()
+  expect(saidIn(model.requests[1])).toContain('Second')
+  expect(client.notices()).toContainEqual(expect.stringMatching(/^faulty: /))
 })
 
 test('a listener that steers and queues as a turn starts finds that turn running', async () => {
