@@ -3,10 +3,12 @@ import * as z from 'zod'
 import { oneLine } from '../common/text.ts'
 import { messageOf } from '../protocol/errors.ts'
 import type { Feature } from '../protocol/feature.ts'
+import { newID, newRowID } from '../protocol/ids.ts'
 import type { Input, Schedule } from '../protocol/inbox.ts'
 import { MAX_STEER_CHARS } from '../protocol/limits.ts'
 import type { Session } from '../protocol/session.ts'
 import { defineTool } from '../protocol/tool.ts'
+import { inputOf } from '../session/change.ts'
 import { waitingRows } from '../session/rows.ts'
 
 const MAX_SCHEDULED = 50
@@ -78,19 +80,30 @@ const tool = defineTool({
   },
 })
 
+/**
+ * As a repeating row starts its turn or is steered in, its series passes to a new row. So the series goes on however
+ * that turn ends, and retrying the old row starts no second one.
+ */
+function passOnSeries(session: Session, { id, text, status, schedule }: Input): void {
+  if (!schedule?.cron || (status !== 'running' && status !== 'steered')) return
+  const next = nextRun(schedule.cron)
+  if (!next) return
+  session.commit(
+    { type: 'input.rescheduled', id, schedule: { at: schedule.at } },
+    {
+      type: 'input.added',
+      input: { id: newRowID(session.id), messageID: newID('msg'), kind: 'followup', text, schedule: next },
+    },
+  )
+}
+
 export const scheduleFeature: Feature = {
   name: 'schedule',
   tools: () => [tool],
   sessionOpened(session) {
-    // A repeating row is followed by the next as it first enters history, whether by its turn or by a steer.
     session.subscribe((event) => {
       if (event.type !== 'committed') return
-      if (!event.transaction.entries.some(({ type }) => type === 'input.applied' || type === 'boundary.reached')) return
-      for (const { id, payload } of event.changes.rows) {
-        const next =
-          payload.schedule?.cron && session.state.inputs.get(id)?.deliveries === 1 && nextRun(payload.schedule.cron)
-        if (next) session.schedule(payload.text, next)
-      }
+      for (const { id } of event.changes.rows) passOnSeries(session, inputOf(session.state, id))
     })
   },
 }

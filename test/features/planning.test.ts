@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { attachClient, startRig } from '../support/rig.ts'
 import { call, heldReply, lastResult, saidIn, textsOf } from '../support/script.ts'
+import { HOOK } from '../support/served.ts'
 
 const work = call('glob', { pattern: '*' })
 const status = async (rig) => (await rig.command('/goal')).text
@@ -101,6 +102,26 @@ describe('schedule', () => {
     await again.until(() => runsOf(again, 'Tick') >= 2)
     const times = (await again.rows()).flatMap((row) => row.payload.schedule?.at ?? [])
     expect(times.filter((time) => time < reopenedAt)).toEqual([payload.schedule.at])
+  })
+
+  test('a series goes on, and stays one series, when its row is vetoed, retried or steered', async () => {
+    const replies = [call('schedule', { prompt: 'VETO', cron: '0 0 1 1 *' }), 'Scheduled', heldReply()]
+    const rig = await startRig({ replies, config: HOOK })
+    await rig.ask('Every year')
+    const [first] = await rig.rows('queued')
+    for (const name of ['queue.sendNow', 'queue.retry']) {
+      await rig.runtime.send(name, { id: first.id })
+      await rig.idle()
+      expect(await rig.rows('failed')).toMatchObject([{ id: first.id }])
+      expect(await rig.rows('queued')).toMatchObject([{ payload: { schedule: first.payload.schedule } }])
+    }
+    const [{ id }] = await rig.rows('queued')
+    await rig.runtime.send('queue.edit', { id, text: 'Tick' })
+    await rig.prompt('Work')
+    await rig.model.request(2)
+    await rig.runtime.send('queue.steer', { id, delivery: 'now' })
+    await rig.idle()
+    expect(await rig.rows('queued')).toMatchObject([{ payload: { text: 'Tick', schedule: first.payload.schedule } }])
   })
 
   test('bad times are refused by name', async () => {
