@@ -3,6 +3,7 @@ import { dirname } from 'node:path'
 import { expect, test } from 'vitest'
 import { candidateStore } from '../../src/skills/candidates/candidate.ts'
 import { promote, propose, retire, validateCandidate } from '../../src/skills/candidates/lifecycle.ts'
+import { call, heldCommand } from '../support/script.ts'
 import { FILE, proposal, verifiedProject } from './verified-project.ts'
 
 async function validated(options = {}) {
@@ -64,6 +65,21 @@ test('each kind of unfit evidence is refused by its rule', async () => {
   await refuses(onDirtyTree, 'must have run on a clean Git tree')
   workspace.git('commit', '--allow-empty', '--message', 'Next')
   await refuses(good, 'current revision')
+})
+
+test('a verification that a steer moved to the background is evidence once it has passed', async () => {
+  const held = heldCommand('../held')
+  const config = { permission: 'allow', verify: { test: held.command } }
+  const { rig, bench, lastCall } = await verifiedProject({ config, replies: [call('verify_project')] })
+  await rig.prompt('Verify')
+  await held.started(rig)
+  await rig.steer('Meanwhile')
+  await rig.idle()
+  const evidence = await lastCall(rig.sessionID)
+  await expect(propose(bench, proposal(evidence))).rejects.toThrow('must be a finished')
+  held.finish(rig)
+  await rig.until(() => rig.live.jobs.length === 0)
+  expect(await propose(bench, proposal(evidence))).toMatchObject({ status: 'proposed' })
 })
 
 test('promotion needs validation, which takes neither a copy nor another revision', async () => {

@@ -36,5 +36,5 @@ export async function verifiedProject(options = {}) {
   }
 
   const project = await rig.workspace.project()
-  return { rig, workspace: rig.workspace, project, bench: { project, runtime: rig.runtime }, cite, forkOf }
+  return { rig, workspace: rig.workspace, project, bench: { project, runtime: rig.runtime }, cite, forkOf, lastCall }
 }

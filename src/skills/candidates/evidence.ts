@@ -27,9 +27,11 @@ export async function cleanRevision({ directory, env }: Project): Promise<string
 const callsOf = (message: Message): ToolPart[] => (message.role === 'assistant' ? callsIn(message.parts) : [])
 
 /** The rule that keeps this call from being evidence about `commit`, if any does. */
-function brokenRule(message: Message, { tool, result }: ToolPart, commit: string): string | undefined {
-  if (tool !== 'verify_project') return `it must be a verify_project result, and this is a ${tool} call`
+function brokenRule(message: Message, call: ToolPart, commit: string): string | undefined {
+  if (call.tool !== 'verify_project') return `it must be a verify_project result, and this is a ${call.tool} call`
   if (message.copied) return "it must be an original result, and this is a fork's copy"
+  // A run that a steer moved to the background is judged by how it ended.
+  const result = call.jobResult ?? call.result
   const { passed, envelopes } = Verification.safeParse(result?.record).data ?? {}
   if (!envelopes)
     return `it must be a finished, successful verification, and this call is: ${result?.outcome ?? 'open'}`
