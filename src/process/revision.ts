@@ -1,4 +1,4 @@
-import { runCommand } from './run.ts'
+import { runGit } from './git.ts'
 
 export interface Revision {
   commit: string
@@ -6,22 +6,12 @@ export interface Revision {
   clean: boolean
 }
 
-/** The options override whatever the user's Git settings would hide, and leave the index alone. */
-const STATUS = [
-  '--no-optional-locks',
-  '-c',
-  'core.fsmonitor=false',
-  'status',
-  '--porcelain=v2',
-  '--branch',
-  '--untracked-files=normal',
-  '--ignore-submodules=none',
-]
+/** The options override whatever the user's Git settings would hide. */
+const STATUS = ['status', '--porcelain=v2', '--branch', '--untracked-files=normal', '--ignore-submodules=none']
 
 /** `undefined` without Git, outside a repository, and before its first commit. */
 export async function readRevision(cwd: string, env: NodeJS.ProcessEnv): Promise<Revision | undefined> {
-  const status = await runCommand('git', STATUS, { cwd, env, timeoutMs: 60_000 }).catch(() => undefined)
-  if (status?.exitCode !== 0) return undefined
-  const commit = /^# branch\.oid ([0-9a-f]+)$/m.exec(status.stdout)?.[1]
-  return commit ? { commit, clean: !/^[^#\n]/m.test(status.stdout) } : undefined
+  const status = await runGit(STATUS, { cwd, env, timeoutMs: 60_000 }).catch(() => '')
+  const commit = /^# branch\.oid ([0-9a-f]+)$/m.exec(status)?.[1]
+  return commit ? { commit, clean: !/^[^#\n]/m.test(status) } : undefined
 }

@@ -2,11 +2,10 @@ import { existsSync } from 'node:fs'
 import { mkdir, readdir, rm, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { isRunning } from '../../common/processes.ts'
-import { runCommand } from '../../process/run.ts'
+import { runGit } from '../../process/git.ts'
 import type { Project } from '../../protocol/project.ts'
 
-/** Making a copy to work in is no reason to run the repository's hooks. */
-const SETTINGS = ['-c', 'core.hooksPath=/dev/null', '-c', 'user.name=Tiller', '-c', 'user.email=tiller@localhost']
+const AUTHOR = ['user.name=Tiller', 'user.email=tiller@localhost']
 
 /** The Git worktrees of arenas. Each arena's folder starts with its process id, so a crashed one can be told apart. */
 export class Worktrees {
@@ -72,12 +71,7 @@ export class Worktrees {
     }
   }
 
-  private async git(cwd: string, args: string[], env: NodeJS.ProcessEnv = {}): Promise<string> {
-    const { exitCode, stdout, stderr } = await runCommand('git', [...SETTINGS, ...args], {
-      cwd,
-      env: { ...this.project.env, ...env },
-    })
-    if (exitCode !== 0) throw new Error(`git ${args[0]} failed: ${stderr.trim()}`)
-    return stdout
+  private git(cwd: string, args: string[], env: NodeJS.ProcessEnv = {}): Promise<string> {
+    return runGit(args, { cwd, env: { ...this.project.env, ...env }, settings: AUTHOR })
   }
 }

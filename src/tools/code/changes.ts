@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { runCommand } from '../../process/run.ts'
+import { runGit, splitRecords } from '../../process/git.ts'
 import type { Sources } from './sources.ts'
 
 const MAX_FILES = 40
@@ -12,7 +12,6 @@ export interface Change {
 }
 
 /** A repository's own settings must not choose a program to run. */
-const GIT = ['-c', 'core.fsmonitor=false', '--no-optional-locks', '--literal-pathspecs']
 const DIFF = ['diff', '--no-ext-diff', '--no-textconv', '--no-color', '--no-renames', '--relative']
 
 function changeOf(path: string, patch: string): Change {
@@ -29,16 +28,13 @@ export async function uncommittedChanges(
   env: NodeJS.ProcessEnv,
 ): Promise<{ changes: Change[]; omitted: number }> {
   const { directory, signal, named } = sources
-  async function git(...args: string[]): Promise<string> {
-    const { exitCode, stdout } = await runCommand('git', [...GIT, ...args], { cwd: directory, env, signal })
-    signal.throwIfAborted()
-    if (exitCode !== 0) throw new Error('There is no diff: this is not a Git repository with a commit. Give a symbol.')
-    return stdout
-  }
+  const git = (...args: string[]): Promise<string> =>
+    runGit(['--literal-pathspecs', ...args], { cwd: directory, env, signal }).catch(() => {
+      signal.throwIfAborted()
+      throw new Error('There is no diff: this is not a Git repository with a commit. Give a symbol.')
+    })
   const names = async (...args: string[]): Promise<string[]> =>
-    (await git(...args, '--', named ?? '.'))
-      .split('\0')
-      .filter(Boolean)
+    splitRecords(await git(...args, '--', named ?? '.'))
       .map((name) => join(directory, name))
       .filter((path) => sources.mayShow(path))
 
