@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { gate } from '../support/model-server.ts'
-import { startRig } from '../support/rig.ts'
+import { attachClient, startRig } from '../support/rig.ts'
 import { call, heldReply, saidIn } from '../support/script.ts'
 
 const shell = (command) => call('bash', { command })
@@ -161,4 +162,93 @@ test('a file that was too large to store is neither deleted nor overwritten', as
     'shrunk\n',
     large.length,
   ])
+})
+
+test('undo offers back the prompt with its attachments and steers', async () => {
+  const rig = await start([heldReply(), 'Done'])
+  const files = [{ mime: 'text/plain', url: 'data:text/plain;base64,aGk=', filename: 'note.txt' }]
+  await rig.prompt('Look', { files })
+  await rig.model.request(0)
+  await rig.steer('Closer')
+  await rig.idle()
+  expect(await rig.command('/undo')).toMatchObject({ draft: 'Look\n\nCloser', files })
+})
+
+test('redo brings back a file that the user saved while a command ran', async () => {
+  const rig = await start([shell('touch started; until [ -s mine.txt ]; do sleep 0.02; done')])
+  await rig.prompt('Go')
+  await rig.until(() => existsSync(rig.workspace.path('started')))
+  rig.workspace.write('mine.txt', 'mine')
+  await rig.idle()
+  expect((await rig.command('/undo')).text).toContain('mine.txt')
+  await rig.command('/redo')
+  expect(rig.workspace.read('mine.txt')).toBe('mine')
+})
+
+test('a slow command straight after a batch is undone too', async () => {
+  const batch = call('batch', { tool_calls: [{ tool: 'write', parameters: { filePath: 'a.txt', content: 'x' } }] })
+  const rig = await start([{ calls: [...batch.calls, ...shell('sleep 0.5; echo x > b.txt').calls] }])
+  await rig.ask('Go')
+  expect((await rig.command('/undo')).text).toContain('2 files: a.txt, b.txt.')
+})
+
+test('after a crash, what the cut-off command changed is asked about', async () => {
+  const thinking = gate()
+  const rig = await start([shell('echo x > a.txt'), { ...shell('echo x > b.txt; sleep 60'), hold: thinking.wait }])
+  const killed = rig.workspace.tiller(['run', 'Go'])
+  await rig.model.request(1)
+  const sessionID = await rig.runtime.send('session.latest', {})
+  await rig.until(async () => JSON.stringify(await rig.send('session.history', { sessionID })).includes('"after"'))
+  thinking.open()
+  await rig.until(() => existsSync(rig.workspace.path('b.txt')))
+  killed.kill('SIGKILL')
+  await killed
+  const { question } = await answer(await attachClient(rig.runtime, sessionID), '/undo', 'Overwrite them')
+  expect(question).toMatch(/^b\.txt changed/)
+  expect(readdirSync(rig.workspace.directory)).toEqual([])
+})
+
+function age(path, days) {
+  const time = new Date(Date.now() - days * 24 * 60 * 60 * 1000)
+  const inside = statSync(path).isDirectory() ? readdirSync(path, { recursive: true }) : ['']
+  for (const name of inside) utimesSync(join(path, name), time, time)
+}
+
+/** Two closed sessions, each of which overwrote a text that only its snapshots still hold. */
+async function twoSessions() {
+  const rig = await start([])
+  const folder = (await rig.workspace.project()).paths.project
+  const sessions = []
+  for (const name of ['a.txt', 'b.txt']) {
+    rig.workspace.write(name, `old ${name}`)
+    const object = rig.workspace.git('hash-object', name).replace(/^../, '$&/')
+    rig.model.push(shell(`echo new > ${name}`), 'Done')
+    await rig.workspace.tiller(['run', 'Go'])
+    const id = await rig.runtime.send('session.latest', {})
+    const undo = async () => (await attachClient(rig.runtime, id)).command('/undo')
+    sessions.push({ id, undo, isStored: () => existsSync(join(folder, 'snapshots/objects', object)) })
+  }
+  age(join(folder, 'snapshots'), 100)
+  return { rig, folder, sessions }
+}
+
+test('a session that is unused for 90 days loses its snapshots, and undo then takes back the conversation', async () => {
+  const { rig, folder, sessions } = await twoSessions()
+  age(join(folder, 'sessions', sessions[0].id), 91)
+  age(join(folder, 'sessions', sessions[1].id), 89)
+  await rig.workspace.tiller(['run', 'Anything'])
+  expect(sessions.map(({ isStored }) => isStored())).toEqual([false, true])
+  expect(await sessions[0].undo()).toMatchObject({ draft: 'Go', text: expect.stringContaining('no longer stored') })
+  await sessions[1].undo()
+  expect([rig.workspace.read('a.txt'), rig.workspace.read('b.txt')]).toEqual(['new\n', 'old b.txt'])
+})
+
+test('deleting the store costs only the undo of files', async () => {
+  const rig = await start([shell('echo x > a.txt')])
+  await rig.ask('Go')
+  const again = await rig.restart()
+  rmSync(join((await rig.workspace.project()).paths.project, 'snapshots'), { recursive: true })
+  expect((await again.send('command.run', { text: '/diff' })).text).toContain('no longer stored')
+  await again.command('/undo')
+  expect(again.state.messages).toEqual([])
 })

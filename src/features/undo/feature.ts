@@ -11,6 +11,13 @@ export function undoFeature(snapshots: Snapshots | undefined): Feature {
   const commands = undoCommands(snapshots, (session) => ended.get(session)?.stored)
   if (!snapshots) return { name: 'undo', commands: () => commands }
 
+  let pruning: Promise<void> = Promise.resolve()
+  /** A failure costs only space, and the next day tries again. */
+  const queuePruning = (prune: () => Promise<void>): Promise<void> => {
+    pruning = pruning.then(prune).catch(() => {})
+    return pruning
+  }
+
   return {
     name: 'undo',
     commands: () => commands,
@@ -26,7 +33,7 @@ export function undoFeature(snapshots: Snapshots | undefined): Feature {
       return undefined
     },
     afterTool(call, result, session) {
-      if (call.lane === 'exclusive') recording.get(session)?.afterWriter(call, result.outcome !== undefined)
+      if (call.lane === 'exclusive') recording.get(session)?.afterWriter(call, result)
       return result
     },
     turnEnded(session) {
@@ -34,9 +41,12 @@ export function undoFeature(snapshots: Snapshots | undefined): Feature {
       const earlier = ended.get(session)?.stored
       if (recorder) ended.set(session, { recorder, stored: Promise.all([earlier, recorder.end()]).then(() => {}) })
       recording.delete(session)
+      if (recorder) void queuePruning(snapshots.pruneIfDue)
     },
     async sessionClosing(session) {
       await Promise.all([ended.get(session)?.recorder.close(), ended.get(session)?.stored])
     },
+    sessionDeleted: () => queuePruning(snapshots.prune),
+    close: () => pruning,
   }
 }

@@ -1,19 +1,20 @@
 import { lstatSync } from 'node:fs'
-import { join, relative, resolve } from 'node:path'
+import { join, relative } from 'node:path'
 import { realPath } from '../../common/paths.ts'
 import { span } from '../../common/profiler.ts'
 import { messageOf } from '../../protocol/errors.ts'
 import type { CallInfo } from '../../protocol/feature.ts'
 import type { ToolPart, UserMessage } from '../../protocol/messages.ts'
 import type { Session } from '../../protocol/session.ts'
-import type { Snapshots } from '../../protocol/snapshots.ts'
+import { SNAPSHOT_KEY_PREFIX, type Snapshots } from '../../protocol/snapshots.ts'
+import type { ToolResult } from '../../protocol/tool.ts'
 import { callsIn } from '../../session/calls.ts'
 
 /** Starting Git takes the process a few milliseconds, so a snapshot lets the model request go out first. */
 const HEAD_START_MS = 100
 /** The clock that stamps files can be a tick behind. */
 const CLOCK_LAG_MS = 20
-const FILE_TOOLS = ['edit', 'write', 'notebook_edit']
+const FILE_TOOLS = ['edit', 'write', 'apply_patch', 'notebook_edit']
 
 /** The files around one turn. */
 export interface TurnSnapshots {
@@ -27,7 +28,7 @@ export interface TurnSnapshots {
 }
 
 /** A fork's copy of the message has a new id, but the same input and time. */
-export const snapshotKey = ({ inputID, time }: UserMessage): string => `snapshots.${inputID}.${time}`
+export const snapshotKey = ({ inputID, time }: UserMessage): string => `${SNAPSHOT_KEY_PREFIX}${inputID}.${time}`
 
 function changeTime(path: string): number | undefined {
   try {
@@ -42,7 +43,7 @@ export class TurnRecorder {
   private before?: Promise<string | undefined>
   private timer: NodeJS.Timeout
   private stored: Promise<void> = Promise.resolve()
-  /** Present while the turn has used only tools that name their file: any other change is then the user's. */
+  /** Present while the turn has used only tools that name their files: any other change is then the user's. */
   private only?: string[] = []
   /** The part ids of the turn's writers, and of those among them that never reported their end. */
   private readonly writers = new Set<string>()
@@ -74,10 +75,15 @@ export class TurnRecorder {
     this.dirty = true
   }
 
-  afterWriter({ tool, input, partID }: CallInfo, failed: boolean): void {
+  afterWriter({ tool, partID }: CallInfo, { record }: ToolResult): void {
     this.unfinished.delete(partID)
-    if (!FILE_TOOLS.includes(tool)) this.only = undefined
-    else if (!failed) this.only?.push(this.pathOf(input as { filePath: string }))
+    const changed = (record?.changed ?? []) as string[]
+    if (FILE_TOOLS.includes(tool))
+      this.only?.push(...changed.map((path) => relative(this.snapshots.root, realPath(path))))
+    else this.only = undefined
+    // A batch ends just after its last child, whose snapshot is then still waiting.
+    clearTimeout(this.timer)
+    this.dirty = true
     // Taken now and not at the turn's end, so that what the user saves during the closing reply counts as theirs.
     this.timer = setTimeout(() => this.takeAfter(), HEAD_START_MS)
   }
@@ -99,10 +105,6 @@ export class TurnRecorder {
   async close(): Promise<void> {
     if (!this.wrote) this.abandoned.abort()
     await Promise.all([this.before, this.stored])
-  }
-
-  private pathOf({ filePath }: { filePath: string }): string {
-    return relative(this.snapshots.root, realPath(resolve(this.session.directory, filePath)))
   }
 
   private writerCalls(): ToolPart[] {
