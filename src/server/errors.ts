@@ -3,7 +3,13 @@ import { withoutSecrets } from '../common/secrets.ts'
 import { type ErrorKind, messageOf, TillerError } from '../protocol/errors.ts'
 import type { ErrorBody } from '../protocol/http/shapes.ts'
 
-const STATUS_OF: Partial<Record<ErrorKind, number>> = { invalid: 400, config: 400, not_found: 404, conflict: 409 }
+const STATUS_OF: Partial<Record<ErrorKind, number>> = {
+  invalid: 400,
+  config: 400,
+  not_found: 404,
+  conflict: 409,
+  unreachable: 503,
+}
 
 export function refusal(status: number, message: string, code?: string): Response {
   const name = (STATUS_CODES[status] ?? 'Error').replaceAll(' ', '')

@@ -109,3 +109,9 @@ test('the OpenAPI document states the limits that are enforced, and every refere
   expect(references).toContainEqual(['components', 'schemas', 'Receipt'])
   for (const path of references) expect(document).toHaveProperty(path)
 })
+
+test('a server that is shutting down answers 503, which clients wait out as any outage', async () => {
+  const { http, runtime } = await startServed()
+  await runtime.close()
+  expect(await http('GET', '/session')).toMatchObject({ status: 503, body: { name: 'ServiceUnavailable' } })
+})
