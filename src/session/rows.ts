@@ -27,14 +27,17 @@ export function pauseEntries(state: State, now: number, reason: string): Entry[]
   return ids.length > 0 ? [{ type: 'input.paused', ids, reason }] : []
 }
 
+/** In code points, as the schema of a steer counts. Each takes one or two units of `length`. */
+const isTooLong = (text: string): boolean =>
+  text.length > MAX_STEER_CHARS && (text.length > 2 * MAX_STEER_CHARS || [...text].length > MAX_STEER_CHARS)
+
 /** Why this row or draft cannot be steered, in words for the user; `undefined` when it can. */
 export function whyNotSteerable({ kind, text, files }: Pick<Input, 'kind' | 'text' | 'files'>): string | undefined {
   if (kind === 'command') return 'it is a slash command'
   if (kind === 'shell') return 'it is a shell command'
   if (kind === 'prompt') return 'it is not a follow-up'
   if (files?.length) return 'it has an attachment'
-  if (text.trim().length > MAX_STEER_CHARS)
-    return `it is longer than ${MAX_STEER_CHARS.toLocaleString('en')} characters`
+  if (isTooLong(text.trim())) return `it is longer than ${MAX_STEER_CHARS.toLocaleString('en')} characters`
   return undefined
 }
 

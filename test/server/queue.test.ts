@@ -42,7 +42,7 @@ test('attachments, other kinds, settled rows and long texts cannot be steered', 
     await expect(taskQueue.steer({ taskID: row.id })).rejects.toMatchObject({ status: 400 })
     expect((await taskQueue.get({ taskID: row.id })).status).toBe(row.status)
   }
-  const longest = await served.prompt('x'.repeat(16_000))
+  const longest = await served.prompt('😀'.repeat(16_000))
   expect((await taskQueue.steer({ taskID: longest.id })).receipt.status).toBe('accepted')
 })
 
