@@ -17,7 +17,10 @@ function contentOf(url: string): Buffer {
   const [header] = /^data:[^,]*,/.exec(url) ?? []
   if (!header) throw new Error('it must be a data: or file: URL')
   const body = url.slice(header.length)
-  const content = header.endsWith(';base64,') ? Buffer.from(body, 'base64') : Buffer.from(decodeURIComponent(body))
+  const isBase64 = header.toLowerCase().endsWith(';base64,')
+  // Node would skip what it cannot decode, and a broken image in history fails every later request.
+  if (isBase64 && /[^\w+/=\s-]/.test(body)) throw new Error('its content is not valid base64')
+  const content = isBase64 ? Buffer.from(body, 'base64') : Buffer.from(decodeURIComponent(body))
   if (content.length > MAX_ATTACHMENT_BYTES) throw new Error(TOO_LARGE)
   return content
 }

@@ -25,8 +25,10 @@ function fromUser({ origin, writtenEarlier, parts }: UserMessage): ModelMessage[
   // The call that follows a shell line holds both the command and its output.
   if (origin === 'shell') return []
   const frame = origin === 'steer' ? wording.asSteer : writtenEarlier ? wording.asWrittenEarlier : String
+  // A client that cuts a text to length can split a character, and providers refuse a request that holds half of one.
   const content = parts.map(
-    (part): UserContent => (part.type === 'text' ? { type: 'text', text: frame(part.text) } : fileContent(part)),
+    (part): UserContent =>
+      part.type === 'text' ? { type: 'text', text: frame(part.text.toWellFormed()) } : fileContent(part),
   )
   return [{ role: 'user', content }]
 }

@@ -72,6 +72,7 @@ test('bad JSON or a bad field is a 400 that names it', async () => {
     ['parts', 'POST', prompt, { parts: [] }],
     ['parts.0.text', 'POST', prompt, { parts: [{ type: 'text', text: 1 }] }],
     ['url', 'POST', prompt, { parts: [{ type: 'file', mime: 'text/plain', url: 'notes.txt' }] }],
+    ['base64', 'POST', prompt, { parts: [{ type: 'file', mime: 'image/png', url: 'data:image/png;base64,<png>' }] }],
     ['followup', 'POST', `${prompt}?followup=maybe`, { parts: [{ type: 'text', text: 'a' }] }],
     ['limit', 'GET', `/session/${sessionID}/message?limit=0`],
     ['status', 'GET', '/task-queue?status=lost'],

@@ -101,3 +101,9 @@ test('each directory is a project of its own, under whichever name', async () =>
     await expect(at(bad).list()).rejects.toMatchObject({ status: 400, message: expect.stringMatching(/^directory/) })
   }
 })
+
+test('half of a character in a prompt never reaches the provider', async () => {
+  const served = await startServed()
+  await served.prompt('Cut 😀'.slice(0, -1))
+  expect((await served.model.request(0)).messages[0].text).toBe('Cut \ufffd')
+})
