@@ -68,16 +68,18 @@ describe('context recovery', () => {
   })
 
   test("a fork answers with its own ids, also in its summary's pointers", async () => {
-    const rig = await start({ replies: ['ok', 'A summary'] })
-    await rig.ask('needle')
+    const rig = await start({ replies: ['ok', 'The first summary'] })
+    await rig.ask('needle', { messageID: 'first' })
     await rig.command('/compact')
     await rig.command('/fork')
     const fork = await attachClient(rig.runtime, rig.events.find(({ type }) => type === 'switched').to)
-    const [{ id }] = fork.state.messages
+    const [{ id, parts }] = fork.state.messages
     expect((await recover(fork, rig.model, { messageID: id })).entries).toMatchObject([
       { messageID: id, text: 'needle' },
     ])
-    expect(saidIn(rig.model.requests.at(-1))).toContain(`messageID ${id}`)
+    expect(saidIn(rig.model.requests.at(-1))).toMatch(
+      new RegExp(`The first summary.*messageID ${id} partID ${parts[0].id}`, 's'),
+    )
     expect((await recover(fork, rig.model, { messageID: rig.state.messages[0].id })).entries).toEqual([])
   })
 })
