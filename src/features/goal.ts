@@ -98,6 +98,9 @@ const goalTool = defineTool({
   },
 })
 
+/** What `/goal` asked for in this generation. It is set once its prompt is in history, since a hook may refuse that. */
+const requested = new WeakMap<Session, { generation?: string; objective: string; budget?: number }>()
+
 const goalCommand: Command = {
   name: 'goal',
   description: 'Work until an objective is met; alone it shows the goal',
@@ -110,7 +113,7 @@ const goalCommand: Command = {
     const [, budget, rest] = /^(?:--budget[ =](\S+)\s*)?(.*)$/s.exec(argument) ?? []
     const Arguments = z.object({ budget: z.coerce.number().int().positive().optional(), objective: Objective })
     const given = validate(Arguments, { budget, objective: rest }, '/goal')
-    start(session, given.objective, given.budget)
+    requested.set(session, { ...given, generation: session.state.turn?.generation })
     return { prompt: given.objective }
   },
 }
@@ -134,6 +137,10 @@ export const goalFeature: Feature = {
   name: 'goal',
   tools: () => [goalTool],
   commands: () => [goalCommand],
+  turnStarted(_, session) {
+    const goal = requested.get(session)
+    if (goal && goal.generation === session.state.turn?.generation) start(session, goal.objective, goal.budget)
+  },
   planStep({ reminders }, session) {
     const wasActive = activeGoal(session)
     const goal = goalWithinBudget(session)

@@ -1,6 +1,7 @@
 import { newID, newRowID } from '../protocol/ids.ts'
 import type { Entry } from '../protocol/journal.ts'
 import type { Child, ChildOptions } from '../protocol/session.ts'
+import { spendingOf } from '../session/history.ts'
 import { textOf } from '../session/queue.ts'
 import { waitingRows } from '../session/rows.ts'
 import type { OpenSession } from './open-session.ts'
@@ -29,8 +30,7 @@ export async function spawnChild(parent: OpenSession, options: ChildOptions): Pr
     const { lastTurn } = session.state
     await parent.sessions.close(session)
     const { messages, usage } = session.state
-    const tokens = { input: usage.spent, output: 0, reasoning: 0, cache: { read: 0, write: 0 } }
-    parent.record({ type: 'usage.added', tokens, cost: usage.cost })
+    parent.record({ ...spendingOf(session.state), cost: usage.cost })
     parent.channel.update({ children: parent.channel.live.children.filter((child) => child !== shown) })
     const last = messages.filter((message) => message.role === 'assistant').findLast(textOf)
     const undelivered = waitingRows(session.state).flatMap(({ kind, text }) => (kind === 'followup' ? [text] : []))

@@ -5,6 +5,7 @@ import type { Command, CommandResult } from '../protocol/feature.ts'
 import { newID, newRowID } from '../protocol/ids.ts'
 import type { Entry } from '../protocol/journal.ts'
 import { copyMessages } from '../session/fork.ts'
+import { spendingOf } from '../session/history.ts'
 import { BEFORE_ANY_SCHEDULE, rowsInLine } from '../session/rows.ts'
 import { askUser } from './approval.ts'
 import { compact } from './compaction.ts'
@@ -52,6 +53,8 @@ function builtInCommands(sessions: Sessions): Command[] {
           { type: 'session.selected', selection },
           ...(system === undefined ? [] : [{ type: 'session.instructed' as const, system }]),
           { type: 'history.copied', messages: copyMessages(messages) },
+          // A goal comes along, and so must the tokens that count against its budget.
+          spendingOf(session.state),
           ...[...features].map(([key, value]): Entry => ({ type: 'feature.stored', key, value })),
         ]
         const fork = sessions.create({

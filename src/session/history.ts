@@ -23,6 +23,12 @@ export function addUsage(state: SessionState, { tokens, cost }: { tokens?: Token
   }
 }
 
+/** Carries what one session has spent into another, where only the total counts. */
+export const spendingOf = ({ usage }: Readonly<SessionState>): EntryOf<'usage.added'> => ({
+  type: 'usage.added',
+  tokens: { input: usage.spent, output: 0, reasoning: 0, cache: { read: 0, write: 0 } },
+})
+
 export function addResponse(change: Change, { message }: EntryOf<'llm.response'>): void {
   putMessage(change, message)
   addUsage(change.state, message)

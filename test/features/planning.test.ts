@@ -27,6 +27,23 @@ describe('goal', () => {
     expect(await status(rig)).toMatch(/spent; 1,200 of 1,000/)
   })
 
+  test('one that a hook refuses is not set', async () => {
+    const rig = await startRig({ config: HOOK })
+    await rig.command('/goal VETO this')
+    await rig.ask('Something else')
+    expect(saidIn(rig.model.requests[0])).toBe('Something else')
+  })
+
+  test('a fork goes on with what is left of the budget', async () => {
+    const usage = { input: 590, output: 10 }
+    const rig = await startRig({ replies: [{ text: 'Hi', usage }, { ...work, usage }, { status: 401 }] })
+    await rig.ask('Hello')
+    await rig.command('/goal --budget 1000 Go on')
+    await rig.command('/fork')
+    const fork = await attachClient(rig.runtime, rig.events.find(({ type }) => type === 'switched').to)
+    expect(await status(fork)).toContain('active; 600 of 1,000')
+  })
+
   test('a model that only talks blocks it, and cannot renew it', async () => {
     const rig = await startRig({ replies: [call('goal', { action: 'set', objective: 'More', tokenBudget: 9e9 })] })
     await rig.command('/goal Something')
