@@ -2,6 +2,9 @@ import { oneLine } from '../common/text.ts'
 import { type RunOptions, type RunResult, runCommand } from '../process/run.ts'
 import { TillerError } from '../protocol/errors.ts'
 
+/** Such an oracle exits 1 on every solution too. The fixture's code may have this very fault, so the place counts. */
+const OWN_USE_OF_REQUIRE = /^ReferenceError: require is not defined.*\n(?:\S.*\n)*\s+at .*\[eval\d*\]/m
+
 /** The code goes to Node as an argument, so there is no file of it for an agent to find. */
 export function runOracle(oracle: string, options: RunOptions): Promise<RunResult> {
   return runCommand(process.execPath, ['--input-type=module', `--eval=${oracle}`, options.cwd], options)
@@ -16,7 +19,10 @@ export async function requireValidSyntax(oracle: string, field: string, options:
 }
 
 export async function requireInitialFailure(oracle: string, field: string, options: RunOptions): Promise<void> {
-  const { exitCode, signal, timedOut, cancelled } = await runOracle(oracle, options)
+  const { exitCode, signal, timedOut, cancelled, stderr } = await runOracle(oracle, options)
+  if (OWN_USE_OF_REQUIRE.test(stderr)) {
+    throw new TillerError('invalid', `${field}.oracle: must be an ES module, so use import in place of require`)
+  }
   if (cancelled || (exitCode === 1 && !timedOut)) return
   const ending = exitCode === 0 ? 'already passes' : `ends with ${exitCode ?? signal}`
   const cause = timedOut ? 'timed out' : ending

@@ -156,6 +156,7 @@ test.each([
   ['model: must be provider/model', { model: 'coder' }],
   ['tasks.1.oracle: must exit 1 on the untouched fixture, but it already passes', second({ oracle: '0' })],
   ['tasks.1.oracle: must exit 1 on the untouched fixture, but it ends with 2', second({ oracle: 'process.exit(2)' })],
+  ['tasks.1.oracle: must be an ES module', second({ oracle: 'require("node:fs")' })],
   ['tasks.1.oracle: not a valid ES module', second({ oracle: 'if (' })],
 ])('a manifest is refused before any attempt with "%s"', async (message, changes) => {
   const { run, calls } = setUp(changes)
