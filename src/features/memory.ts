@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { withoutCredentials } from '../common/secrets.ts'
+import { messageOf, TillerError } from '../protocol/errors.ts'
 import type { Command, Feature } from '../protocol/feature.ts'
 import type { Project } from '../protocol/project.ts'
 import { defineTool } from '../protocol/tool.ts'
@@ -58,18 +59,22 @@ export function memoryFeature(project: Project): Feature {
     description: 'Show what is remembered for this project',
     argumentHint: '[forget <id>]',
     immediate: true,
-    run: async (argument) => ({
-      text: await (argument ? forget(Number(/^forget\s+(\d+)$/.exec(argument)?.[1])) : list()),
-    }),
+    async run(argument) {
+      if (!argument) return { text: await list() }
+      const id = /^forget\s+(\d+)$/.exec(argument)?.[1]
+      if (!id) throw new TillerError('invalid', '/memory lists the notes, and /memory forget <id> removes one.')
+      return { text: await forget(Number(id)) }
+    },
   }
 
   return {
     name: 'memory',
     tools: () => [tool],
     commands: () => [command],
-    async instructions() {
-      const notes = listing(await document.read())
-      return notes && `Your notes from earlier sessions in this project:\n${notes}`
+    async instructions(session) {
+      const leaveOut = (error: unknown): void => session.notice('warning', `Memory left out: ${messageOf(error)}`)
+      const notes = await document.read().then(listing, leaveOut)
+      return notes ? `Your notes from earlier sessions in this project:\n${notes}` : undefined
     },
   }
 }

@@ -69,6 +69,14 @@ test('a later session starts with what was remembered, less what was forgotten',
   expect(rig.model.requests[5].system).not.toContain('Wrong')
 })
 
+test('a memory file that cannot be read costs the notes, and not the turn', async () => {
+  const rig = await startRig()
+  rig.workspace.write(`${(await rig.workspace.project()).paths.project}/memory.json`, '{"notes": [')
+  await rig.ask('Hello')
+  expect(rig.state.lastTurn.outcome).toBe('completed')
+  expect(rig.notices()).toEqual([expect.stringContaining('memory.json')])
+})
+
 describe('schedule', () => {
   const runsOf = (rig, text) =>
     rig.state.messages.filter(({ role, parts }) => role === 'user' && parts[0].text === text).length
