@@ -4,13 +4,13 @@ import { codeOf, messageOf, TillerError } from '../protocol/errors.ts'
 import type { Command, Feature } from '../protocol/feature.ts'
 import { exportAsJson, exportAsMarkdown } from '../session/export.ts'
 
-const exportCommand: Command = {
+const exportCommand = (home: string): Command => ({
   name: 'export',
   description: 'Save this session as Markdown, or as JSON',
   argumentHint: '[file]',
   immediate: true,
   async run(argument, { session: { id, directory, state } }) {
-    const path = resolve(directory, argument || `tiller-${id}.md`)
+    const path = resolve(directory, argument.replace(/^~(?=\/)/, () => home) || `tiller-${id}.md`)
     const content = (path.endsWith('.json') ? exportAsJson : exportAsMarkdown)(state.info, state.messages)
     // Only the default name is Tiller's own to overwrite.
     await writeFile(path, content, { flag: argument ? 'wx' : 'w' }).catch((error: unknown) => {
@@ -21,6 +21,6 @@ const exportCommand: Command = {
     })
     return { text: `Saved to ${path}` }
   },
-}
+})
 
-export const exportFeature: Feature = { name: 'export', commands: () => [exportCommand] }
+export const exportFeature = (home: string): Feature => ({ name: 'export', commands: () => [exportCommand(home)] })

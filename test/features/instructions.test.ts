@@ -79,8 +79,8 @@ test('/rename and /export act at once, and an export overwrites nothing', async 
   const rig = await startRig({ replies: [call('glob', { pattern: '*.txt' })], files: { 'a.txt': '' } })
   await rig.ask('List')
   await rig.send('command.run', { text: '/rename My work' })
-  await rig.send('command.run', { text: '/export out.md' })
-  expect(rig.workspace.read('out.md')).toMatch(
+  await rig.send('command.run', { text: '/export ~/out.md' })
+  expect(rig.workspace.read('../home/out.md')).toMatch(
     new RegExp(`^# My work.*## You\\n\\nList.*\\*\\*glob\\*\\*.*${lastResult(rig.model.requests[1])}`, 's'),
   )
   await expect(rig.send('command.run', { text: '/export a.txt' })).rejects.toThrow('exists already')

@@ -20,7 +20,7 @@ export function contextFeatures({ project }: Services): Feature[] {
   return [
     instructionsFeature(project),
     undoFeature(snapshots ? shadowSnapshots(project) : undefined),
-    exportFeature,
+    exportFeature(paths.home),
     stats,
     customCommandsFeature(project),
     deeperEffort,
