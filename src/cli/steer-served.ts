@@ -11,6 +11,7 @@ import { ApiError, type Client, createClient } from '../sdk/index.ts'
 import { EXIT } from './exit.ts'
 import type { SessionFlags } from './flags.ts'
 import { type KnownServer, serversOf } from './known-servers.ts'
+import { print } from './output.ts'
 import { openProject } from './project.ts'
 
 /** A suspended process still accepts connections, and never answers. */
@@ -74,6 +75,6 @@ export async function steerServed(text: string, flags: SteerFlags): Promise<void
   process.once('SIGINT', () => void sent.then(() => client.session.withdraw(steer)).catch(() => {}))
 
   const receipt = await client.waitForReceipt(await sent, { reconnectForMs: ANSWER_WITHIN_MS })
-  process.stdout.write(`${printable(JSON.stringify(receipt))}\n`)
+  print(printable(JSON.stringify(receipt)))
   if (receipt.status === 'rejected') process.exitCode = receipt.reason === 'withdrawn' ? EXIT.cancelled : EXIT.failed
 }

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width'
-import { oneLine, plural, printable } from '../common/text.ts'
+import { oneLine, plural } from '../common/text.ts'
 import type { Comparison } from './compare.ts'
 import { METRICS, type Metric } from './runs.ts'
 import type { ArmSummary, MetricSummary } from './summary.ts'
@@ -81,5 +81,5 @@ function pairedLines(comparison: Comparison): string {
 export function formatComparison(comparison: Comparison): string {
   const limitations = comparison.limitations.map((text) => `- ${text}`).join('\n')
   const sections = [armTable(comparison), taskTable(comparison), pairedLines(comparison), comparison.verdict.text]
-  return printable([...sections, limitations].join('\n\n'))
+  return [...sections, limitations].join('\n\n')
 }

@@ -127,3 +127,12 @@ test.each([
   expect(model.requests[0].bytes).toBeLessThanOrEqual(limit)
   expect(model.requests[0].tools).toHaveLength(count)
 })
+
+test('a reader that leaves early causes no crash', async () => {
+  const { workspace } = await setUp([call('glob', { pattern: '*' }), call('glob', { pattern: '*' })])
+  const [run, list] = [workspace.tiller(['run', 'Look']), workspace.tiller(['skill', 'list'])]
+  run.stderr.destroy()
+  list.stdout.destroy()
+  expect(await run).toMatchObject({ exitCode: 0, stdout: 'done' })
+  expect(await list).toMatchObject({ exitCode: 0, stderr: '' })
+})

@@ -1,12 +1,11 @@
 import { rm } from 'node:fs/promises'
-import { type Command, Option } from 'commander'
-import { printable } from '../../common/text.ts'
+import type { Command } from 'commander'
 import type { Host } from '../../evaluation/attempt.ts'
 import { TillerError } from '../../protocol/errors.ts'
 import { EXIT } from '../exit.ts'
+import { type FormatFlags, formatOption, print, printResult, say } from '../output.ts'
 
-const printJson = (value: object): void => void process.stdout.write(`${JSON.stringify(value)}\n`)
-const progress = (text: string): void => void process.stderr.write(`${printable(text)}\n`)
+const printJson = (value: object): void => print(JSON.stringify(value))
 
 async function createHost(signal: AbortSignal): Promise<Host> {
   const [{ merge, parseLayer }, { pathsFor }] = await Promise.all([
@@ -37,20 +36,19 @@ async function run(path: string, _: unknown, command: Command): Promise<void> {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interrupt.abort())
   // With nobody left to read the records, further attempts would only cost money.
   process.stdout.on('error', () => interrupt.abort())
-  const comparison = await capture(experiment, await createHost(interrupt.signal), { record: printJson, progress })
-  progress(comparison ? comparison.verdict.text : 'Interrupted. The cohort is incomplete and cannot be compared.')
+  const comparison = await capture(experiment, await createHost(interrupt.signal), { record: printJson, progress: say })
+  say(comparison ? comparison.verdict.text : 'Interrupted. The cohort is incomplete and cannot be compared.')
   if (!comparison) process.exitCode = EXIT.cancelled
 }
 
-async function compare(path: string, baseline: string, candidate: string, flags: { format?: string }): Promise<void> {
+async function compare(path: string, baseline: string, candidate: string, flags: FormatFlags): Promise<void> {
   const [{ readCapture }, { compareRuns }, { formatComparison }] = await Promise.all([
     import('../../evaluation/runs.ts'),
     import('../../evaluation/compare.ts'),
     import('../../evaluation/table.ts'),
   ])
   const comparison = compareRuns(readCapture(path), baseline.normalize(), candidate.normalize())
-  const format = flags.format ?? (process.stdout.isTTY ? 'text' : 'json')
-  process.stdout.write(`${format === 'json' ? JSON.stringify(comparison, null, 2) : formatComparison(comparison)}\n`)
+  printResult(comparison, formatComparison(comparison), flags)
 }
 
 export function register(program: Command): void {
@@ -66,8 +64,6 @@ export function register(program: Command): void {
     .argument('<runs>', 'the file that `run` printed')
     .argument('<baseline>', "an arm's name")
     .argument('<candidate>', "the other arm's name")
-    .addOption(
-      new Option('--format <format>', 'text on a terminal and else json, by default').choices(['text', 'json']),
-    )
+    .addOption(formatOption())
     .action(compare)
 }

@@ -1,11 +1,11 @@
 import { fstatSync } from 'node:fs'
 import { type Command, Option } from 'commander'
-import { printable } from '../../common/text.ts'
 import { TillerError } from '../../protocol/errors.ts'
 import { MAX_PROMPT_CHARS } from '../../protocol/limits.ts'
 import { chooseSession } from '../choose-session.ts'
 import { EXIT } from '../exit.ts'
 import type { SessionFlags } from '../flags.ts'
+import { warnOfWithheld } from '../output.ts'
 
 interface RunFlags extends SessionFlags {
   format: 'text' | 'json'
@@ -36,11 +36,7 @@ async function run(words: string[], flags: RunFlags): Promise<void> {
   const project = await openProject(flags)
   const prompt = [words.join(' ').trim(), await pipedInput()].filter(Boolean).join('\n\n')
   if (!prompt) throw new TillerError('invalid', 'Give a prompt, as an argument or on standard input: tiller run "…"')
-  if (project.withheld.length > 0) {
-    process.stderr.write(
-      `tiller: this folder is not trusted, so these settings are ignored (see \`tiller trust\`): ${printable(project.withheld.join(', '))}\n`,
-    )
-  }
+  warnOfWithheld(project)
 
   const runtime = hostRuntime(project, { attended: false })
   const stop = (): void => void runtime.close()

@@ -1,15 +1,11 @@
 import type { Command } from 'commander'
-import { printable } from '../../common/text.ts'
 import { EXIT } from '../exit.ts'
+import { print, warn, warnOfWithheld } from '../output.ts'
 import type { ServeOptions } from '../serving.ts'
 
 interface ServeFlags extends ServeOptions {
   port: string
   hostname: string
-}
-
-function warn(text: string): void {
-  process.stderr.write(`tiller: ${printable(text)}\n`)
 }
 
 /** The listener stays on after the first signal, since the lock library kills a process that has none. */
@@ -37,18 +33,15 @@ async function serve(flags: ServeFlags): Promise<void> {
   const serving = await serveAlongside(runtime, project, flags.port, flags)
   try {
     await runtime.wakeScheduled()
-    if (project.withheld.length > 0) {
-      warn(
-        `this folder is not trusted, so these settings are ignored (see \`tiller trust\`): ${project.withheld.join(', ')}`,
-      )
-    }
+    warnOfWithheld(project)
     if (!/^(localhost|::1|127\.[\d.]+)$/.test(flags.hostname)) {
       warn(
         `other machines can connect to ${flags.hostname}, and HTTP is not encrypted; prefer an SSH tunnel or a TLS proxy`,
       )
     }
+    // Not through `say`, which would redact it.
     if (serving.password) process.stderr.write(`password: ${serving.password}\n`)
-    process.stdout.write(`listening on ${serving.url}\n`)
+    print(`listening on ${serving.url}`)
     await stopped
   } finally {
     await runtime.close()

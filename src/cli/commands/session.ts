@@ -2,13 +2,14 @@ import { type Command, Option } from 'commander'
 import { oneLine, printable } from '../../common/text.ts'
 import type { Runtime } from '../../protocol/runtime.ts'
 import type { SessionInfo } from '../../protocol/state.ts'
+import { print, say } from '../output.ts'
 
 async function printFrom(command: Command, produce: (runtime: Runtime) => Promise<string>): Promise<void> {
   const [{ openProject }, { hostRuntime }] = await Promise.all([import('../project.ts'), import('../host.ts')])
   const runtime = hostRuntime(await openProject(command.optsWithGlobals()), { attended: false })
   try {
     const text = await produce(runtime)
-    if (text) console.log((process.stdout.isTTY ? printable(text) : text).trimEnd())
+    if (text) print((process.stdout.isTTY ? printable(text) : text).trimEnd())
   } finally {
     await runtime.close()
   }
@@ -32,7 +33,7 @@ export function register(program: Command): void {
       printFrom(command, async (runtime) => {
         const all = await runtime.send('session.list', {})
         if (format === 'json') return JSON.stringify(all, null, 2)
-        if (all.length === 0) console.error('This project has no sessions yet.')
+        if (all.length === 0) say('This project has no sessions yet.')
         return all.flatMap((info) => (info.parentID ? [] : [describe(info)])).join('\n')
       }),
     )

@@ -1,13 +1,13 @@
-import { type Command, Option } from 'commander'
-import { oneLine, printable } from '../../common/text.ts'
+import type { Command } from 'commander'
+import { oneLine } from '../../common/text.ts'
 import { messageOf } from '../../protocol/errors.ts'
 import type { Project } from '../../protocol/project.ts'
 import type { Candidate } from '../../skills/candidates/candidate.ts'
 import type { Workbench } from '../../skills/candidates/lifecycle.ts'
 import type { SharedFlags } from '../flags.ts'
+import { type FormatFlags, formatOption, printResult, say } from '../output.ts'
 
-interface Flags extends SharedFlags {
-  format?: 'text' | 'json'
+interface Flags extends SharedFlags, FormatFlags {
   proposal: string
 }
 
@@ -26,7 +26,6 @@ const NEXT_STEP: Record<Candidate['status'], string> = {
 
 const loadLifecycle = () => import('../../skills/candidates/lifecycle.ts')
 const loadCandidate = () => import('../../skills/candidates/candidate.ts')
-const warn = (text: string): void => void process.stderr.write(`${printable(text)}\n`)
 
 function statusOf({ content: _, ...candidate }: Candidate): Output {
   return { value: candidate, text: `${candidate.name} is ${candidate.status}. ${NEXT_STEP[candidate.status]}` }
@@ -41,7 +40,7 @@ async function withSessions<Result>(project: Project, work: (bench: Workbench) =
 async function listSkills(project: Project): Promise<Output> {
   const { discoverSkills } = await import('../../skills/discovery.ts')
   const { skills, problems } = await discoverSkills(project)
-  for (const problem of problems) warn(`Skill left out: ${problem}`)
+  for (const problem of problems) say(`Skill left out: ${problem}`)
   const lines = skills.map(({ name, description, path }) => `${name}: ${oneLine(description, 200)}\n  ${path}`)
   return {
     value: skills.map(({ name, description, path }) => ({ name, description, path })),
@@ -58,7 +57,7 @@ async function listCandidates(project: Project): Promise<Output> {
 async function listQualifying(project: Project): Promise<Output> {
   const { cleanRevision, listEvidence } = await import('../../skills/candidates/evidence.ts')
   const commit = await cleanRevision(project)
-  const found = await withSessions(project, ({ runtime }) => listEvidence(runtime, commit, (e) => warn(messageOf(e))))
+  const found = await withSessions(project, ({ runtime }) => listEvidence(runtime, commit, (e) => say(messageOf(e))))
   const lines = found.map(
     ({ title, time, ...ids }) => `${new Date(time).toLocaleString()}  ${title}\n${JSON.stringify(ids)}`,
   )
@@ -97,16 +96,12 @@ const retire = async (project: Project, name: string): Promise<Output> =>
 type Action = (project: Project, name: string, flags: Flags) => Promise<Output>
 
 function add(parent: Command, usage: string, description: string, action: Action): Command {
-  const command = parent.command(usage).description(description)
-  command.addOption(
-    new Option('--format <format>', 'text on a terminal and else json, by default').choices(['text', 'json']),
-  )
+  const command = parent.command(usage).description(description).addOption(formatOption())
   return command.action(async () => {
     const flags = command.optsWithGlobals<Flags>()
     const { openProject } = await import('../project.ts')
     const { value, text } = await action(await openProject(flags), command.args[0] ?? '', flags)
-    const format = flags.format ?? (process.stdout.isTTY ? 'text' : 'json')
-    process.stdout.write(`${format === 'json' ? JSON.stringify(value, null, 2) : printable(text)}\n`)
+    printResult(value, text, flags)
   })
 }
 

@@ -3,12 +3,12 @@ import { oneLine, printable } from '../../common/text.ts'
 import { wireMessage } from '../../protocol/http/messages.ts'
 import type { Part } from '../../protocol/http/shapes.ts'
 import type { AssistantMessage, Notice, ToolPart } from '../../protocol/messages.ts'
+import { print, say, warn } from '../output.ts'
 import type { Reporter } from './one-turn.ts'
 
-const say = (text: string): void => void process.stderr.write(`${printable(withoutSecrets(text))}\n`)
-
 function sayNotice({ level, text }: Pick<Notice, 'level' | 'text'>): void {
-  say(level === 'info' ? text : `tiller: ${text}`)
+  if (level === 'info') say(text)
+  else warn(text)
 }
 
 function describeCall({ tool, input, result }: ToolPart): string {
@@ -27,15 +27,15 @@ export function textReporter(): Reporter {
     callSettled: (call) => say(describeCall(call)),
     noticed: sayNotice,
     ended({ outcome, text, error }) {
-      if (text && outcome === 'completed') process.stdout.write(`${printable(withoutSecrets(text)).trimEnd()}\n`)
-      if (outcome !== 'completed') say(`tiller: ${error ?? 'stopped'}`)
+      if (text && outcome === 'completed') print(printable(withoutSecrets(text)).trimEnd())
+      if (outcome !== 'completed') warn(error ?? 'stopped')
     },
   }
 }
 
 export function jsonReporter(sessionID: string): Reporter {
   const emit = (type: string, fields: object): void => {
-    process.stdout.write(`${withoutSecrets(JSON.stringify({ type, timestamp: Date.now(), sessionID, ...fields }))}\n`)
+    print(withoutSecrets(JSON.stringify({ type, timestamp: Date.now(), sessionID, ...fields })))
   }
   const partsOf = (message: AssistantMessage): Part[] => wireMessage(sessionID, message)?.parts ?? []
   return {
@@ -49,7 +49,7 @@ export function jsonReporter(sessionID: string): Reporter {
     noticed: sayNotice,
     ended({ outcome, text, error }) {
       if (error) emit('error', { error: { message: error } })
-      if (error) say(`tiller: ${error}`)
+      if (error) warn(error)
       emit('result', { status: outcome === 'completed' || outcome === 'cancelled' ? outcome : 'failed', text })
     },
   }
