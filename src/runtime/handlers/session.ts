@@ -32,14 +32,13 @@ async function select(
   return selection
 }
 
-async function remove(sessions: Sessions, id: string): Promise<true> {
+async function remove(sessions: Sessions, id: string): Promise<void> {
   const open = sessions.opened.get(id)
   if (open?.watchers)
     throw new TillerError('conflict', 'This session is open in a terminal. Leave it there first.', 'session_watched')
   if (open) await sessions.close(open)
   if (!open?.lazy) sessions.environment.storage.remove(id)
   for (const { info } of await sessions.list()) if (info.parentID === id) await remove(sessions, info.id)
-  return true
 }
 
 export function sessionHandlers(sessions: Sessions): Handlers<NamesOf<'session'>> {
@@ -64,7 +63,11 @@ export function sessionHandlers(sessions: Sessions): Handlers<NamesOf<'session'>
       session.commit({ type: 'session.renamed', title })
       return session.state.info
     },
-    'session.delete': ({ sessionID }) => remove(sessions, sessionID),
+    async 'session.delete'({ sessionID }) {
+      await remove(sessions, sessionID)
+      for (const feature of sessions.environment.features) await feature.sessionDeleted?.()
+      return true as const
+    },
     async 'session.release'({ sessionID }) {
       const session = sessions.opened.get(sessionID)
       if (!session) return true
