@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react'
+import { useStore } from 'zustand'
 import type { Notice } from '../src/store/tui.ts'
-import { useUi } from './panes/context.ts'
+import { useTui, useUi } from './panes/context.ts'
 import { atMost, wrapped } from './panes/lines.ts'
 import { Rows } from './panes/Rows.tsx'
 import { hang } from './text/wrap.ts'
@@ -19,6 +20,9 @@ const noticeLines = ({ level, text }: Notice, width: number, rows: number): stri
 export function Notices({ width }: { width: number }): ReactNode {
   const notice = useUi((ui) => ui.notice)
   const problem = useUi((ui) => ui.modelProblem)
+  const failure = useStore(useTui().view, ({ state }) => state.lastTurn?.error)
   if (notice) return <Rows lines={noticeLines(notice, width, 3)} />
-  return problem ? <Rows lines={noticeLines({ level: 'warning', text: problem.message }, width, 8)} /> : null
+  // A turn that failed for this reason has said so in the transcript.
+  if (!problem || problem === failure) return null
+  return <Rows lines={noticeLines({ level: 'warning', text: problem }, width, 8)} />
 }

@@ -5,7 +5,7 @@ import { oneLine, plural } from '../src/common/text.ts'
 import type { Input } from '../src/protocol/inbox.ts'
 import { pendingSteers, steerWaitsFor, whyNotSteerable } from '../src/session/rows.ts'
 import { clockTime, groupRows } from '../src/store/queue-rows.ts'
-import { listedRows, type QueueView, selectedIndex } from '../src/store/queue-view.ts'
+import { listedRows, type QueueView, type RowEdit, selectedIndex } from '../src/store/queue-view.ts'
 import { TextField } from './composer/TextField.tsx'
 import { ROW_ACTIONS } from './input/queue-keys.ts'
 import { useSession, useTui } from './panes/context.ts'
@@ -49,7 +49,7 @@ function details(row: Input, history: boolean, width: number): string[] {
   ]
 }
 
-function RowEditor({ editing, size }: { editing: NonNullable<QueueView['editing']>; size: Size }): ReactNode {
+function RowEditor({ editing, size }: { editing: RowEdit; size: Size }): ReactNode {
   const { keymap } = useTui()
   const { width, rows } = inside(size)
   const length = plural(editing.field.text.split('\n').length, 'line')

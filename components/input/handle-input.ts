@@ -1,6 +1,6 @@
 // The one input handler. A key goes to the first that takes it: an open view, a question, the composer, and last the
 // actions here.
-import type { ActionIn } from '../../keymaps/bindings.ts'
+import type { Action } from '../../keymaps/bindings.ts'
 import type { Keymap } from '../../keymaps/keymap.ts'
 import type { Input } from '../../keymaps/keys.ts'
 import { pickSubagent } from '../../src/store/pickers.ts'
@@ -10,7 +10,7 @@ import { openQueue } from '../../src/store/queue-view.ts'
 import { togglePlanMode } from '../../src/store/sessions.ts'
 import { submit } from '../../src/store/submit.ts'
 import { attempt, say, type Tui, type UiState } from '../../src/store/tui.ts'
-import { routeToComposer } from '../composer/route.ts'
+import { pressInComposer } from './composer-keys.ts'
 import { pressInPicker } from './picker-keys.ts'
 import { type Press, pressOf } from './press.ts'
 import { pressInQuestion } from './question-keys.ts'
@@ -36,7 +36,10 @@ function stepTowardsExit(tui: Tui, { name }: Press, previous: UiState['exitStep'
   return tui.ui.setState({ exitStep: 'warned' })
 }
 
-const GLOBAL: Record<Exclude<ActionIn<'global'>, 'app_exit'>, (tui: Tui) => unknown> = {
+const ACTIONS: Partial<Record<Action, (tui: Tui) => unknown>> = {
+  input_submit: (tui) => submit(tui),
+  input_submit_steer: (tui) => submit(tui, tui.settings.delivery),
+  input_submit_steer_boundary: (tui) => submit(tui, 'boundary'),
   session_interrupt: stop,
   steer_withdraw: withdrawLatest,
   queue_open: (tui) => openQueue(tui, 'dialog'),
@@ -44,12 +47,10 @@ const GLOBAL: Record<Exclude<ActionIn<'global'>, 'app_exit'>, (tui: Tui) => unkn
   mode_toggle: togglePlanMode,
   transcript_expand: (tui) => tui.view.unfold(),
   subagent_open: pickSubagent,
-  app_suspend: (tui) => tui.host.suspend(),
 }
 
-function route(tui: Tui, keymap: Keymap, input: Input): unknown {
-  const press = pressOf(keymap, input)
-  const { ui, settings } = tui
+function route(tui: Tui, press: Press): unknown {
+  const { ui } = tui
   const { overlay, prompt, notice, exitStep } = ui.getState()
   if (exitStep) ui.setState({ exitStep: undefined, ...(exitStep === 'warned' && { notice: undefined }) })
   if (press.global === 'app_suspend') return tui.host.suspend()
@@ -57,12 +58,10 @@ function route(tui: Tui, keymap: Keymap, input: Input): unknown {
   disarm(tui)
   if (notice && (overlay || press.global)) ui.setState({ notice: undefined })
   if (overlay) return overlay.type === 'queue' ? pressInQueue(tui, overlay, press) : pressInPicker(tui, overlay, press)
-  if (routeToComposer(tui.composer, keymap, input)) return
+  if (pressInComposer(tui.composer, press)) return
   if (press.global === 'app_exit') return stepTowardsExit(tui, press, exitStep)
-  if (press.global) return GLOBAL[press.global](tui)
-  if (press.composer === 'input_submit') return submit(tui)
-  if (press.composer === 'input_submit_steer') return submit(tui, settings.delivery)
-  return press.composer === 'input_submit_steer_boundary' && submit(tui, 'boundary')
+  const action = press.global ?? press.composer
+  return action && ACTIONS[action]?.(tui)
 }
 
 export function handleInput(tui: Tui, keymap: Keymap, input: Input): void {
@@ -70,5 +69,5 @@ export function handleInput(tui: Tui, keymap: Keymap, input: Input): void {
   // Keys that were pressed in quick succession arrive as one run of text.
   if (input.type === 'text' && overlay?.type === 'queue' && !overlay.editing && [...input.text].length > 1) {
     for (const text of input.text) handleInput(tui, keymap, { type: 'text', text })
-  } else attempt(tui, () => route(tui, keymap, input))
+  } else attempt(tui, () => route(tui, pressOf(keymap, input)))
 }

@@ -1,6 +1,7 @@
 import type { ActionIn, Context } from '../../keymaps/bindings.ts'
 import type { Keymap } from '../../keymaps/keymap.ts'
 import { type Input, nameOf } from '../../keymaps/keys.ts'
+import { edit, insert, type TextBuffer } from '../../src/store/composer/buffer.ts'
 
 /** An input, with what it means in each context. */
 export type Press = { [Where in Context]: ActionIn<Where> | undefined } & {
@@ -21,6 +22,20 @@ export function pressOf({ lookup }: Keymap, input: Input): Press {
     queue: lookup('queue', input),
     permission: lookup('permission', input),
   }
+}
+
+/** The composer's action for a key. As in a shell, ctrl+d deletes forwards for as long as there is text. */
+export const editingAction = (press: Press, isEmpty: boolean): Press['composer'] =>
+  press.global === 'app_exit' && press.name === 'ctrl+d' && !isEmpty ? 'input_delete' : press.composer
+
+export const closesField = (field: TextBuffer, press: Press): boolean =>
+  press.closes && editingAction(press, field.text === '') !== 'input_delete'
+
+/** A key in one of the small text fields, which edit as the composer does but have no menus or history. */
+export function editField(field: TextBuffer, press: Press, width?: number): TextBuffer {
+  if (press.input.type !== 'key') return insert(field, press.input.text)
+  const action = editingAction(press, field.text === '')
+  return action ? edit(field, action, { width }) : field
 }
 
 const PAGE = 10

@@ -4,8 +4,7 @@ import type { ActionIn } from '../../keymaps/bindings.ts'
 import { bufferOf, type TextBuffer } from '../../src/store/composer/buffer.ts'
 import { changePrompt, hasKeys, type Option, optionsOf, type Prompt, reply } from '../../src/store/questions.ts'
 import { attempt, type Tui } from '../../src/store/tui.ts'
-import { editField } from './field.ts'
-import { moveSelection, type Press } from './press.ts'
+import { closesField, editField, moveSelection, type Press } from './press.ts'
 
 /** The action that picks an option once Tab has moved to the question. */
 export function shortcutOf({ reply, typed }: Option): ActionIn<'permission'> | undefined {
@@ -13,9 +12,11 @@ export function shortcutOf({ reply, typed }: Option): ActionIn<'permission'> | u
 }
 
 function pressInField(tui: Tui, prompt: Prompt, field: TextBuffer, press: Press): void {
-  if (press.closes) changePrompt(tui, { field: undefined })
-  else if (press.composer === 'input_submit') attempt(tui, () => reply(tui, prompt, field.text.trim()))
-  else changePrompt(tui, { field: editField(field, press) })
+  if (closesField(field, press)) {
+    tui.composer.remember(field.text)
+    changePrompt(tui, { field: undefined })
+  } else if (press.composer === 'input_submit') attempt(tui, () => reply(tui, prompt, field.text.trim()))
+  else changePrompt(tui, { field: editField(field, press, tui.composer.width) })
 }
 
 function choose(tui: Tui, prompt: Prompt, index: number): void {

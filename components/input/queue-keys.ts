@@ -6,14 +6,14 @@ import {
   changeQueueView,
   listedRows,
   type QueueView,
+  type RowEdit,
   saveEdit,
   selectedIndex,
   startEditing,
   stopEditing,
 } from '../../src/store/queue-view.ts'
 import { attempt, closeOverlay, say, type Tui } from '../../src/store/tui.ts'
-import { editField } from './field.ts'
-import { moveSelection, type Press } from './press.ts'
+import { closesField, editField, moveSelection, type Press } from './press.ts'
 
 interface RowAction {
   key: ActionIn<'queue'>
@@ -59,10 +59,11 @@ export const ROW_ACTIONS: RowAction[] = [
   },
 ]
 
-function pressInEditor(tui: Tui, { id, field }: NonNullable<QueueView['editing']>, press: Press): void {
-  if (press.closes) attempt(tui, () => stopEditing(tui))
+function pressInEditor(tui: Tui, editing: RowEdit, press: Press): void {
+  const { id, field } = editing
+  if (closesField(field, press)) attempt(tui, () => stopEditing(tui))
   else if (press.composer === 'input_submit') attempt(tui, () => saveEdit(tui, id, field.text))
-  else changeQueueView(tui, { editing: { id, field: editField(field, press) } })
+  else changeQueueView(tui, { editing: { ...editing, field: editField(field, press, tui.composer.width) } })
 }
 
 function act(tui: Tui, view: QueueView, rows: Input[], press: Press): void {

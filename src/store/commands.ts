@@ -72,7 +72,7 @@ export async function runImmediate(
   tui.runtime.send('command.run', { sessionID: await sessionOf(tui), text }).then(
     (result) => {
       tui.view.print(result)
-      if (result.draft) tui.composer.restore({ text: result.draft, files: [] })
+      tui.composer.receive(result.draft ?? '', result.files)
     },
     (error: unknown) => {
       tui.composer.restore(draft)

@@ -68,7 +68,7 @@ export function disarm(tui: Tui): void {
 export function showQuestion(tui: Tui, question: ShownQuestion | undefined): void {
   const typed = tui.ui.getState().prompt?.field?.text
   if (typed) {
-    tui.composer.restore({ text: typed, files: [] })
+    tui.composer.receive(typed)
     say(tui, 'The question is gone. What you typed is in the composer.', 'warning')
   }
   tui.ui.setState({ prompt: question && { question, index: 0, checked: [], armed: false, focused: false, page: 0 } })
@@ -99,7 +99,7 @@ export async function reply(tui: Tui, { question, index, checked }: Prompt, type
       await tui.runtime.send('question.reply', { id, answers })
     }
   } catch (error) {
-    if (typed) tui.composer.restore({ text: typed, files: [] })
+    if (typed) tui.composer.receive(typed)
     throw error
   }
 }

@@ -39,7 +39,7 @@ export const canInterrupt = (tui: Tui): boolean =>
 export async function withdraw(tui: Tui, { steering, isRow, text }: Input): Promise<void> {
   if (!steering) return
   await tui.runtime.send('session.withdraw', { sessionID: await sessionOf(tui), clientID: steering.clientID })
-  if (!isRow) tui.composer.restore({ text, files: [] })
+  if (!isRow) tui.composer.receive(text)
   say(tui, isRow ? 'Taken back. It is in the queue again.' : 'Taken back.')
 }
 

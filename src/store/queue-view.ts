@@ -11,8 +11,18 @@ export interface QueueView {
   history: boolean
   /** By id, so that a row which starts meanwhile does not shift the selection onto another. */
   selectedID?: string
-  editing?: { id: string; field: TextBuffer }
+  editing?: RowEdit
 }
+
+export interface RowEdit {
+  id: string
+  /** The row's text when the edit began. */
+  original: string
+  field: TextBuffer
+}
+
+export const unsavedEdit = ({ editing }: QueueView): string | undefined =>
+  editing && editing.field.text !== editing.original ? editing.field.text : undefined
 
 export function listedRows(tui: Tui, { history, place }: QueueView): Input[] {
   const { state } = tui.view.getState()
@@ -41,14 +51,15 @@ export function openQueue(tui: Tui, place: QueueView['place']): void {
 
 /** The editor opens before the hold is confirmed, so that the next keys are text and not row actions. */
 export async function startEditing(tui: Tui, { id, text }: Input): Promise<void> {
-  changeQueueView(tui, { editing: { id, field: bufferOf(text) } })
+  changeQueueView(tui, { editing: { id, original: text, field: bufferOf(text) } })
   await tui.runtime.send('queue.hold', { id, held: true })
 }
 
-/** Lets go of the row that is being edited, if there is one. */
+/** Lets go of the row that is being edited, if there is one. The edit goes into the composer's history. */
 export async function stopEditing(tui: Tui): Promise<void> {
   const { overlay } = tui.ui.getState()
   if (overlay?.type !== 'queue' || !overlay.editing) return
+  tui.composer.remember(unsavedEdit(overlay) ?? '')
   changeQueueView(tui, { editing: undefined })
   await tui.runtime.send('queue.hold', { id: overlay.editing.id, held: false })
 }
@@ -60,6 +71,6 @@ export async function saveEdit(tui: Tui, id: string, text: string): Promise<void
     return changeQueueView(tui, { editing: undefined })
   }
   closeOverlay(tui)
-  tui.composer.restore({ text, files: [] })
+  tui.composer.receive(text)
   say(tui, 'That row has left the queue, so your edit is in the composer.', 'warning')
 }

@@ -1,5 +1,5 @@
 import { oneLine } from '../common/text.ts'
-import { codeOf, messageOf } from '../protocol/errors.ts'
+import { messageOf } from '../protocol/errors.ts'
 import { say, sessionOf, type Tui } from './tui.ts'
 
 export async function showSession(tui: Tui, sessionID: string): Promise<void> {
@@ -24,7 +24,7 @@ export async function refreshModel(tui: Tui): Promise<void> {
     const model = await tui.runtime.send('model.current', { sessionID: await sessionOf(tui) })
     tui.ui.setState({ model, modelProblem: undefined })
   } catch (error) {
-    tui.ui.setState({ model: undefined, modelProblem: { code: codeOf(error), message: messageOf(error) } })
+    tui.ui.setState({ model: undefined, modelProblem: messageOf(error) })
   }
 }
 

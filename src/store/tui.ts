@@ -34,7 +34,8 @@ export interface UiState {
   guide?: { title: string; text: string }
   commands: CommandInfo[]
   model?: ModelInfo
-  modelProblem?: { code?: string; message: string }
+  /** Why no model can be used. */
+  modelProblem?: string
   /** What the last key did, when it was the exit key. */
   exitStep?: 'stopped' | 'warned'
   /** The live area is gone, and only the transcript is left. */
@@ -73,7 +74,7 @@ export interface Tui {
 const INFO_MS = 4000
 
 /** Good news fades by itself. A warning or an error stays until the user's next action. */
-export function say({ ui }: Tui, text: string, level: Notice['level'] = 'info'): void {
+export function say({ ui }: Pick<Tui, 'ui'>, text: string, level: Notice['level'] = 'info'): void {
   const notice = { text, level }
   ui.setState({ notice })
   if (level !== 'info') return

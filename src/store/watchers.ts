@@ -1,6 +1,7 @@
 import { oneLine } from '../common/text.ts'
 import { rowsInLine } from '../session/rows.ts'
 import { showQuestion } from './questions.ts'
+import { unsavedEdit } from './queue-view.ts'
 import { refreshModel, switchSession } from './sessions.ts'
 import { attempt, closeOverlay, say, type Tui } from './tui.ts'
 
@@ -12,7 +13,9 @@ export function followSession(tui: Tui): void {
     if (revision === previous.revision && live === previous.live) return
     const [was, now] = [before, glance(tui)]
     before = now
-    if (now.sessionID !== was.sessionID || now.model !== was.model) void refreshModel(tui)
+    // A key may have been stored from another terminal since the problem was found.
+    const mayBeMended = ui.getState().modelProblem && now.working !== was.working
+    if (now.sessionID !== was.sessionID || now.model !== was.model || mayBeMended) void refreshModel(tui)
     if (now.question !== was.question) {
       const [question] = live.questions
       showQuestion(tui, question)
@@ -35,7 +38,15 @@ export function followSession(tui: Tui): void {
   view.listen((event) => {
     if (event.type === 'switched') attempt(tui, () => switchSession(tui, event.to))
     if (event.type === 'connection' && event.connected) say(tui, 'Connected again.')
-    if (event.type === 'output' && event.result.draft) tui.composer.restore({ text: event.result.draft, files: [] })
+    if (event.type === 'output') tui.composer.receive(event.result.draft ?? '', event.result.files)
+  })
+}
+
+/** A row's edit, or an answer to a question, comes back as the draft if the process ends before it is stored. */
+export function saveFieldsWithDraft({ ui, composer }: Tui): void {
+  ui.subscribe(({ overlay, prompt }) => {
+    const edit = overlay?.type === 'queue' ? unsavedEdit(overlay) : undefined
+    composer.saveAlong([edit, prompt?.field?.text].filter(Boolean).join('\n'))
   })
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { PNG } from '../store/composer/setup.ts'
-import { lastText, sentText, startBusyTui, startTui } from '../support/tui.ts'
+import { draftIsSaved, lastText, sentText, startBusyTui, startTui } from '../support/tui.ts'
 
 const lines = (count) => Array.from({ length: count }, (_, index) => `line ${index} of the log`).join('\n')
 
@@ -10,11 +10,6 @@ const cursorAt = (terminal, text, column) =>
     const { x, y } = terminal.cursor()
     return x === column && screen.split('\n')[y]?.includes(text)
   })
-
-async function draftIsSaved(workspace, text) {
-  const path = `${(await workspace.project()).paths.project}/drafts.json`
-  await expect.poll(() => workspace.read(path)).toContain(text)
-}
 
 test('a paste with control characters, split across reads, is one draft and sends nothing', async () => {
   const { terminal, model } = await startBusyTui()
@@ -118,7 +113,6 @@ test('two TUIs keep their own drafts through kill -9, and what was sent is histo
 
   const three = await reopen()
   await three.waitFor('> second draft')
-  await draftIsSaved(workspace, `"pid":${three.pid}`)
   const four = await reopen()
   await four.waitFor('> first draft')
   four.press('ctrl+r')

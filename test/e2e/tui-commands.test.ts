@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest'
+import { saveConnection } from '../../src/providers/keys.ts'
+import { startModelServer } from '../support/model-server.ts'
 import { startTerminal } from '../support/terminal.ts'
-import { lastText, sentText, startBusyTui, startTui } from '../support/tui.ts'
+import { lastText, occurrences, sentText, startBusyTui, startTui } from '../support/tui.ts'
 import { CLI, createWorkspace } from '../support/workspace.ts'
 
 test('without a terminal, one message names the headless command', async () => {
@@ -9,8 +11,18 @@ test('without a terminal, one message names the headless command', async () => {
   expect(stderr).toMatch(/^tiller: .*terminal.*tiller run.*$/)
 })
 
-test('with no model, the screen says what to do', async () => {
-  await startTerminal(createWorkspace()).waitFor('tiller auth')
+test('with no model, the screen says once what to do, until one is set up', async () => {
+  const model = await startModelServer(['Here now.'])
+  const workspace = createWorkspace()
+  const terminal = startTerminal(workspace)
+  await terminal.waitFor('esc skip')
+  terminal.press('esc')
+  await terminal.waitFor('No model is set up')
+  terminal.type('hello\r')
+  expect(occurrences(await terminal.waitFor(/✗[\s\S]*enter send/), 'No model')).toBe(1)
+  await saveConnection(await workspace.project(), 'ollama/coder', model.url)
+  terminal.type('again\r')
+  expect(occurrences(await terminal.waitFor(/Here now\.[\s\S]*enter send.*coder/), 'No model')).toBe(1)
 })
 
 test('an unknown session is one message and a usage error', async () => {

@@ -1,7 +1,6 @@
-import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { gate } from '../support/model-server.ts'
-import { lastText, occurrences, sentText, startBusyTui, startTui } from '../support/tui.ts'
+import { draftIsSaved, lastText, occurrences, sentText, startBusyTui, startTui } from '../support/tui.ts'
 
 const hasAll =
   (...parts) =>
@@ -27,10 +26,9 @@ test('follow-ups queued during a turn with several tools run as later turns', as
 test('after kill -9 the queue is back, in order and paused, and enter resumes it', async () => {
   const { terminal, model, workspace, reopen } = await startBusyTui(['one', 'two', 'All three ran.'])
   terminal.send('alpha', 'beta')
-  // The draft is saved first, so that the kill can fall before the save that removes it.
+  // Once it is sent, the saved draft must not bring it back.
   terminal.type('gamma')
-  const drafts = join((await workspace.project()).paths.project, 'drafts.json')
-  await expect.poll(() => workspace.read(drafts)).toContain('gamma')
+  await draftIsSaved(workspace, 'gamma')
   terminal.press('enter')
   await terminal.waitFor('3 gamma')
   terminal.kill('SIGKILL')
@@ -85,6 +83,27 @@ test('the row that is being edited holds the line when the turn ends', async () 
   terminal.send(' and more')
   expect(lastText(await model.request(1))).toContain('alpha and more')
   expect(lastText(await model.request(2))).toContain('beta')
+})
+
+test('an edit that a kill cuts off comes back as the draft, and the row is as it was', async () => {
+  const { terminal, workspace, reopen } = await startBusyTui()
+  terminal.send('alpha')
+  await terminal.waitFor('1 alpha')
+  terminal.press('ctrl+q', 'e')
+  terminal.type(' and more')
+  await draftIsSaved(workspace, 'alpha and more')
+  terminal.kill('SIGKILL')
+  await terminal.exited
+  const resumed = await reopen({ args: ['--continue'] })
+  await resumed.waitFor(/‖ alpha\n[\s\S]*│ > alpha and more/)
+})
+
+test('ctrl+d in an edit deletes forwards, and a discarded edit is in the history', async () => {
+  const { terminal } = await startBusyTui()
+  terminal.send('alpha')
+  await terminal.waitFor('1 alpha')
+  terminal.press('ctrl+q', 'e', 'home', 'ctrl+d', 'A', 'esc', 'esc', 'up')
+  await terminal.waitFor(hasAll('1 alpha', '│ > Alpha'))
 })
 
 test('a row behind /new runs in the new session', async () => {

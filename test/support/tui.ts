@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs'
+import { expect } from 'vitest'
 import { gate, startModelServer } from './model-server.ts'
 import { startTerminal } from './terminal.ts'
 import { createWorkspace } from './workspace.ts'
@@ -21,6 +23,18 @@ export async function startBusyTui(later = [], options = {}) {
   started.terminal.send('start')
   await started.terminal.waitFor('Looking into it.')
   return { ...started, finish: held.open }
+}
+
+export async function draftIsSaved(workspace, text) {
+  const folder = `${(await workspace.project()).paths.project}/drafts`
+  const saved = () => readdirSync(folder).filter((name) => name.endsWith('.json'))
+  await expect
+    .poll(() =>
+      saved()
+        .map((name) => workspace.read(`${folder}/${name}`))
+        .join(),
+    )
+    .toContain(text)
 }
 
 export const occurrences = (text, part) => text.split(part).length - 1

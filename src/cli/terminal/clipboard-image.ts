@@ -1,14 +1,10 @@
-import { createHash } from 'node:crypto'
-import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
 import { execa } from 'execa'
 import { TillerError } from '../../protocol/errors.ts'
 import { MAX_ATTACHMENT_BYTES } from '../../protocol/limits.ts'
 import type { Project } from '../../protocol/project.ts'
 import type { LocalFile } from '../../store/composer/attachments.ts'
+import { keepFile } from './kept-files.ts'
 import { mimeOf } from './local-files.ts'
-
-const KEEP_MS = 30 * 24 * 60 * 60 * 1000
 
 interface Reader {
   file: string
@@ -65,15 +61,6 @@ async function readImage(env: NodeJS.ProcessEnv): Promise<Buffer> {
   throw new TillerError('failed', cause)
 }
 
-/** The image goes to a file, so that a saved draft or the history needs to hold only its path. */
-export async function saveClipboardImage({ env, paths }: Project): Promise<LocalFile> {
-  const image = await readImage(env)
-  const folder = join(paths.project, 'clipboard')
-  await mkdir(folder, { recursive: true, mode: 0o700 })
-  for (const name of await readdir(folder)) {
-    if (Date.now() - (await stat(join(folder, name))).mtimeMs > KEEP_MS) await rm(join(folder, name), { force: true })
-  }
-  const path = join(folder, `${createHash('sha256').update(image).digest('hex').slice(0, 16)}.png`)
-  await writeFile(path, image, { mode: 0o600 })
-  return { path, name: 'clipboard', mime: 'image/png' }
+export async function saveClipboardImage(project: Project): Promise<LocalFile> {
+  return { path: await keepFile(project, await readImage(project.env), '.png'), name: 'clipboard', mime: 'image/png' }
 }

@@ -59,6 +59,6 @@ export class Guide {
     if (draft === last.draft && inputs === last.inputs) return
     this.offered = { draft, inputs }
     if (composer.store.getState().buffer.text === last.draft) composer.clear()
-    if (draft && composer.isEmpty()) composer.restore({ text: draft, files: [] })
+    if (draft && composer.isEmpty()) composer.receive(draft)
   }
 }

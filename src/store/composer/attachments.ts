@@ -1,7 +1,8 @@
+import { basename } from 'node:path'
 import { TillerError } from '../../protocol/errors.ts'
 import { MAX_ATTACHMENTS, MAX_PROMPT_CHARS } from '../../protocol/limits.ts'
 import type { Attachment } from '../../protocol/messages.ts'
-import { type Folded, unfold } from './folds.ts'
+import { type Folded, type Folds, fileLabel, LABEL, nextNumber, unfold } from './folds.ts'
 
 export interface LocalFile {
   /** Absolute. */
@@ -41,6 +42,23 @@ const unquote = (word: string): string => word.replace(/'([^']*)'|"([^"]*)"|\\(.
 function mentionedFiles(text: string, files: LocalFiles): LocalFile[] {
   const written = new Set(Array.from(text.matchAll(MENTION), ([, quoted, bare]) => quoted ?? bare ?? ''))
   return [...written].flatMap((path) => files.find(path) ?? files.find(path.replace(/[.,;:!?)'"]+$/, '')) ?? [])
+}
+
+/** The attachments of a sent message that no `@` in its text would attach again. */
+export function unmentioned(attachments: Attachment[], text: string, files: LocalFiles): Attachment[] {
+  const mentioned = attachments.length > 0 ? mentionedFiles(text, files) : []
+  return attachments.filter(({ filename }) => !mentioned.some(({ name }) => name === filename))
+}
+
+/** Gives the files to the labels that a sent message still has, in order, and adds a label for each that is left. */
+export function withAttachments(text: string, attached: LocalFile[]): Folded {
+  const labels = [...new Set(text.match(LABEL))].filter((label) => !label.startsWith('[Pasted'))
+  const folds: Folds = {}
+  for (const [index, { path, name, mime = '' }] of attached.entries()) {
+    folds[labels[index] ?? fileLabel(nextNumber(folds), basename(name), mime)] = { path }
+  }
+  const added = Object.keys(folds).slice(labels.length)
+  return { text: [text, ...added].filter(Boolean).join(' '), folds }
 }
 
 /** The files that a paste names, when it is nothing but full paths of files that can be attached. */

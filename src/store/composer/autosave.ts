@@ -1,59 +1,76 @@
-import type { OpenDocument } from '../../protocol/project.ts'
 import type { Editor } from './editor.ts'
 import type { Folded } from './folds.ts'
 import type { History } from './history.ts'
-import { SavedDraft } from './saved-draft.ts'
 
+/** Where a draft outlives its process. */
+export interface DraftFile {
+  /** Takes over the latest draft whose process is gone. */
+  recover(): Promise<Folded | undefined>
+  /** A blank draft leaves no file. */
+  save(content: Folded): void
+}
+
+/** The least lets a key's frame go out first. */
+const DRAFT_DELAY_MS = { least: 20, most: 300 }
+/** A save waits this many times as long as the last one took, so a huge draft or a slow disk does not slow the keys. */
+const DELAY_PER_SAVE_TIME = 20
 /** Long enough for a steer to reach the model before the history is written. */
-const DELAY_MS = 300
+const HISTORY_DELAY_MS = 300
 
-/** Reads and writes the draft and the history, in order and away from the keys. A failure becomes a notice. */
+/** Reads and writes the draft and the history, away from the keys. A failure becomes a notice. */
 export class Autosave {
-  private readonly draft: SavedDraft
   private queue: Promise<void> = Promise.resolve()
-  private timer: NodeJS.Timeout | undefined
+  private draftTimer: NodeJS.Timeout | undefined
+  private historyTimer: NodeJS.Timeout | undefined
+  private lastSaveMs = 0
 
   constructor(
-    open: OpenDocument,
+    private readonly file: DraftFile,
     private readonly editor: Editor,
     private readonly history: History,
     private readonly currentDraft: () => Folded,
   ) {
-    this.draft = new SavedDraft(open)
-    editor.store.subscribe((now, before) => {
-      if (now.buffer.text !== before.buffer.text) this.timer ??= setTimeout(() => this.flush(), DELAY_MS).unref()
-    })
+    editor.store.subscribe((now, before) => now.buffer.text !== before.buffer.text && this.saveSoon())
   }
 
   load(onDraft: (content: Folded) => void, onHistory: () => void): void {
     this.enqueue('Cannot recover the draft', async () => {
-      const content = await this.draft.recover()
+      const content = await this.file.recover()
       if (content) onDraft(content)
     })
     this.enqueue('Cannot read the history', () => this.history.load().then(onHistory))
   }
 
-  /** Part of the saved draft is now in the journal. */
-  noteSent(): void {
+  saveSoon(): void {
+    const { least, most } = DRAFT_DELAY_MS
+    const delay = Math.min(most, Math.max(least, this.lastSaveMs * DELAY_PER_SAVE_TIME))
+    this.draftTimer ??= setTimeout(() => this.saveDraft(), delay).unref()
+    this.historyTimer ??= setTimeout(() => this.saveHistory(), HISTORY_DELAY_MS).unref()
+  }
+
+  saveDraft(): void {
+    clearTimeout(this.draftTimer)
+    this.draftTimer = undefined
+    const start = performance.now()
     try {
-      this.draft.markSent()
-    } catch {
-      // The save that follows meets the same fault, and reports it.
+      this.file.save(this.currentDraft())
+    } catch (error) {
+      this.editor.report('Cannot save the draft', error)
     }
-    this.saveDraft()
+    this.lastSaveMs = performance.now() - start
   }
 
-  private saveDraft(): void {
-    this.enqueue('Cannot save the draft', () => this.draft.save(this.currentDraft()))
-  }
-
-  /** The history goes first, since a cleared draft is moving there. */
-  flush(): Promise<void> {
-    clearTimeout(this.timer)
-    this.timer = undefined
+  saveHistory(): void {
+    clearTimeout(this.historyTimer)
+    this.historyTimer = undefined
     this.enqueue('Cannot save the history', () => this.history.save())
+  }
+
+  /** The draft goes last, since one that is still being recovered belongs in it. */
+  async flush(): Promise<void> {
+    this.saveHistory()
+    await this.queue
     this.saveDraft()
-    return this.queue
   }
 
   private enqueue(failure: string, work: () => Promise<void>): void {

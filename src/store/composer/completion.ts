@@ -1,7 +1,7 @@
 import type { CommandInfo } from '../../protocol/feature.ts'
 import { mentionOf } from './attachments.ts'
 import type { TextBuffer } from './buffer.ts'
-import type { Folded } from './folds.ts'
+import { type Folded, plain } from './folds.ts'
 
 /** The word before the cursor that a menu can complete: `/query` at the very start, or `@query`. */
 export interface Token {
@@ -46,12 +46,9 @@ export function commandItems(commands: CommandInfo[], query: string): MenuItem[]
     .map(({ name, description, argumentHint }) => ({
       label: argumentHint ? `/${name} ${argumentHint}` : `/${name}`,
       detail: description,
-      content: { text: `/${name}`, folds: {} },
+      content: plain(`/${name}`),
       needsMore: argumentHint !== undefined && !argumentHint.startsWith('['),
     }))
 }
 
-export const fileItem = (path: string): MenuItem => ({
-  label: path,
-  content: { text: mentionOf(path), folds: {} },
-})
+export const fileItem = (path: string): MenuItem => ({ label: path, content: plain(mentionOf(path)) })

@@ -1,22 +1,27 @@
+import { extname } from 'node:path'
 import { printable } from '../../common/text.ts'
 import type { CommandInfo } from '../../protocol/feature.ts'
+import type { Attachment } from '../../protocol/messages.ts'
 import type { OpenDocument } from '../../protocol/project.ts'
-import { type Draft, draftOf, type LocalFile, type LocalFiles } from './attachments.ts'
-import { Autosave } from './autosave.ts'
+import { type Draft, draftOf, type LocalFile, type LocalFiles, unmentioned, withAttachments } from './attachments.ts'
+import { Autosave, type DraftFile } from './autosave.ts'
 import { bufferOf, edit, insert, replace } from './buffer.ts'
 import { Editor } from './editor.ts'
 import { FileSearch } from './file-search.ts'
-import { type Folded, join, unfold } from './folds.ts'
+import { type Folded, join, plain, unfold } from './folds.ts'
 import { History } from './history.ts'
 import { Menus } from './menus.ts'
 
 export interface ComposerDeps {
   projectDocument: OpenDocument
+  draftFile: DraftFile
   files: LocalFiles
   listFiles(): Promise<string[]>
   /** Resolves to the text as the user left it in their own editor. */
   editOutside(text: string): Promise<string>
   clipboardImage(): Promise<LocalFile>
+  /** Resolves to the path of a copy. */
+  keepFile(content: Buffer, extension: string): Promise<string>
 }
 
 /** The message being written. `take` hands it out, and it stays in the saved draft until `sent` or `restore`. */
@@ -30,15 +35,14 @@ export class Composer {
   private readonly menus: Menus
   private readonly autosave: Autosave
   private readonly unsent = new Map<Draft, Folded>()
+  private typedElsewhere = ''
 
   constructor(private readonly deps: ComposerDeps) {
     this.editor = new Editor(deps.files)
     this.store = this.editor.store
     this.history = new History(deps.projectDocument)
     this.menus = new Menus(this.editor, new FileSearch(deps.listFiles), this.history)
-    this.autosave = new Autosave(deps.projectDocument, this.editor, this.history, () =>
-      [...this.unsent.values(), this.history.setAside ?? this.editor.content].reduce(join),
-    )
+    this.autosave = new Autosave(deps.draftFile, this.editor, this.history, () => this.allUnsent())
     this.autosave.load(
       (content) => this.prepend(content),
       () => this.menus.refresh(),
@@ -93,7 +97,7 @@ export class Composer {
     const { content } = this.editor
     try {
       const draft = draftOf(content, this.deps.files)
-      this.clear()
+      this.moveToHistory()
       if (!draft.text.trim()) return undefined
       this.unsent.set(draft, content)
       return draft
@@ -103,29 +107,59 @@ export class Composer {
     }
   }
 
-  /** The runtime has stored a draft from `take`. */
+  /** The runtime has stored a draft from `take`. The save cannot wait, or a kill would bring the text back. */
   sent(draft: Draft): void {
     this.unsent.delete(draft)
-    this.autosave.noteSent()
+    this.autosave.saveDraft()
   }
 
-  /** Puts a draft from `take`, or any other text, back in front of what has been typed since. */
+  /** Puts a draft from `take` back in front of what has been typed since. */
   restore(draft: Draft): void {
-    this.prepend(this.unsent.get(draft) ?? { text: draft.text, folds: {} })
+    this.prepend(this.unsent.get(draft) ?? plain(draft.text))
     this.unsent.delete(draft)
+  }
+
+  /** Puts text from anywhere else in front of the draft, such as a message that was undone, with its files. */
+  receive(text: string, files: Attachment[] = []): void {
+    const attached = unmentioned(files, text, this.deps.files)
+    if (attached.length > 0) void this.receiveWithFiles(text, attached)
+    else if (text) this.prepend(plain(text))
+  }
+
+  /** Saves the text of another field along with the draft, so that it comes back here after a crash. */
+  saveAlong(text: string): void {
+    if (text === this.typedElsewhere) return
+    this.typedElsewhere = text
+    this.autosave.saveSoon()
+  }
+
+  /** Keeps text that was discarded in another field, where the up key finds it. */
+  remember(text: string): void {
+    this.history.add(plain(text))
+    this.autosave.saveHistory()
   }
 
   /** Moves the draft into the history. */
   clear(): void {
-    this.leaveHistory()
-    this.history.add(this.editor.content)
-    this.menus.close()
-    this.editor.reset()
+    this.moveToHistory()
+    this.autosave.saveHistory()
   }
 
   /** Resolves once the draft and the history are on disk. */
   flush(): Promise<void> {
     return this.autosave.flush()
+  }
+
+  private allUnsent(): Folded {
+    const draft = this.history.setAside ?? this.editor.content
+    return [...this.unsent.values(), plain(this.typedElsewhere), draft].reduce(join)
+  }
+
+  private moveToHistory(): void {
+    this.history.leave()
+    this.history.add(this.editor.content)
+    this.menus.close()
+    this.editor.reset()
   }
 
   private applyEdit(action: string): void {
@@ -144,23 +178,31 @@ export class Composer {
   }
 
   private editing(change: () => void): void {
-    this.leaveHistory()
+    this.history.leave()
     change()
     this.menus.follow()
   }
 
-  /** A recalled message has become the draft, so the draft that it displaced is kept in the history. */
-  private leaveHistory(): void {
-    const displaced = this.history.stopBrowsing()
-    if (displaced) this.history.add(displaced)
-  }
-
   private prepend(content: Folded): void {
-    this.leaveHistory()
+    this.history.leave()
     this.menus.close()
     const { text, cursor } = this.editor.buffer
     const front = this.editor.adopt(content) + (text ? '\n' : '')
     this.editor.change({ text: front + text, cursor: front.length + cursor })
+  }
+
+  private async receiveWithFiles(text: string, files: Attachment[]): Promise<void> {
+    const kept: LocalFile[] = []
+    try {
+      for (const { url, mime, filename: name = 'attachment' } of files) {
+        const content = Buffer.from(url.slice(url.indexOf(',') + 1), 'base64')
+        kept.push({ path: await this.deps.keepFile(content, extname(name)), name, mime })
+      }
+      this.prepend(withAttachments(text, kept))
+    } catch (error) {
+      this.prepend(plain(text))
+      this.editor.report('Its files are not attached', error)
+    }
   }
 
   private async editOutside(): Promise<void> {
@@ -182,5 +224,3 @@ export class Composer {
     }
   }
 }
-
-export const createComposer = (deps: ComposerDeps): Composer => new Composer(deps)

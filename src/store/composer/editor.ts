@@ -49,16 +49,19 @@ export class Editor {
   /** One undo step, or part of one when `run` is that of the change before. */
   change(buffer: TextBuffer, run?: string): void {
     this.steps.record(this.buffer, buffer, run)
-    this.store.setState({ buffer, notice: undefined })
+    this.store.setState({ buffer: { ...buffer, cut: buffer.cut ?? this.buffer.cut }, notice: undefined })
   }
 
   travel(direction: 'undo' | 'redo'): void {
     this.store.setState({ buffer: this.steps[direction](this.buffer) })
   }
 
+  /** What was cut stays, so that a draft can be put aside while another message is sent. */
   reset(): void {
+    const { cut } = this.buffer
+    const { folds } = withOwnFolds(cut ?? '', this.folds)
     this.steps = new UndoStack()
-    this.store.setState({ buffer: bufferOf(''), folds: {}, menu: undefined, notice: undefined })
+    this.store.setState({ buffer: { ...bufferOf(''), cut }, folds, menu: undefined, notice: undefined })
   }
 
   /** Takes over the folds of `content`, and returns its text with labels that are free here. */

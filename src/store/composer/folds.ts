@@ -10,6 +10,8 @@ export type Folds = Record<string, Fold>
 export const Folded = z.object({ text: z.string(), folds: z.record(z.string(), Fold) })
 export type Folded = z.infer<typeof Folded>
 
+export const plain = (text: string): Folded => ({ text, folds: {} })
+
 export const LABEL = /\[(?:Pasted|Image|File) #\d+ · [^\]\n]{1,80}\]/g
 
 const MAX_PLAIN_PASTE = { lines: 10, characters: 1000 }

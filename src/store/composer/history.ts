@@ -71,7 +71,13 @@ export class History {
     return entry ?? (step < 0 ? this.stopBrowsing() : undefined)
   }
 
-  stopBrowsing(): Folded | undefined {
+  /** A recalled message has become the draft, so the draft that it displaced is kept here. */
+  leave(): void {
+    const displaced = this.stopBrowsing()
+    if (displaced) this.add(displaced)
+  }
+
+  private stopBrowsing(): Folded | undefined {
     const draft = this.setAside
     this.browsing = undefined
     return draft

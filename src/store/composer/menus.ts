@@ -4,6 +4,7 @@ import { bufferOf, edit, replace } from './buffer.ts'
 import { commandItems, fileItem, type Menu, tokenAt } from './completion.ts'
 import type { Editor } from './editor.ts'
 import type { FileSearch } from './file-search.ts'
+import type { Folded } from './folds.ts'
 import type { History } from './history.ts'
 
 const MAX_HISTORY_ITEMS = 100
@@ -89,7 +90,7 @@ export class Menus {
     const token = tokenAt(editor.buffer)
     this.close()
     if (kind === 'history') {
-      if (item) editor.load(item.content)
+      if (item) this.recall(item.content)
       return true
     }
     if (!item || !token) return false
@@ -102,6 +103,13 @@ export class Menus {
     const after = text[end] === ' ' ? end + 1 : end
     editor.change(replace(editor.buffer, token.start, runs ? end : after, item.content.text + (runs ? '' : ' ')))
     return !runs
+  }
+
+  /** The draft that the message replaces goes into the history. */
+  private recall(message: Folded): void {
+    this.history.leave()
+    this.history.add(this.editor.content)
+    this.editor.load(message)
   }
 
   private async findFiles(query: string): Promise<void> {

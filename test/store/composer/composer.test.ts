@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest'
+import { draftFile } from '../../../src/cli/terminal/draft-file.ts'
 import { registerSecret } from '../../../src/common/secrets.ts'
 import { createWorkspace } from '../../support/workspace.ts'
-import { startComposer } from './setup.ts'
+import { PNG, startComposer } from './setup.ts'
 
 const lines = (word, count = 500) => Array.from({ length: count }, (_, index) => `${word} ${index}`).join('\n')
 
@@ -80,6 +81,39 @@ test('the history of two composers is there for the next, searchable inside past
   expect(composer.take().text).toBe(lines('Needle'))
 })
 
+test('a draft that a search result replaces is kept in the history', async () => {
+  const { composer, send, type, press, text } = await startComposer()
+  send('old')
+  type('draft')
+  press('ctrl+r', 'enter')
+  composer.take()
+  press('up', 'up')
+  expect(text()).toBe('draft')
+})
+
+test('what was cut, with its pastes, can be inserted after another message was sent', async () => {
+  const { composer, send, press } = await startComposer()
+  composer.paste(lines('log'))
+  press('ctrl+u')
+  send('first this')
+  press('ctrl+y')
+  expect(composer.take().text).toBe(lines('log'))
+})
+
+test('a message that comes back has its attachments again, as they were sent', async () => {
+  const { composer, text } = await startComposer({ workspace: createWorkspace({ files: { 'a.ts': 'code' } }) })
+  const file = (filename, mime, content) => ({
+    filename,
+    mime,
+    url: `data:${mime};base64,${content.toString('base64')}`,
+  })
+  const files = [file('shot.png', 'image/png', PNG), file('x.pdf', 'application/pdf', Buffer.from('%PDF-1'))]
+  const mentioned = file('a.ts', 'text/plain', Buffer.from('code'))
+  composer.receive('[Image #1 · shot.png] and @a.ts', [...files, mentioned])
+  await expect.poll(text).toBe('[Image #1 · shot.png] and @a.ts [File #2 · x.pdf]')
+  expect(composer.take().files.map(({ url }) => url)).toEqual([...files, mentioned].map(({ url }) => url))
+})
+
 test('a search counts as typing, and clearing ends it', async () => {
   const { composer, press } = await startComposer()
   press('ctrl+r')
@@ -100,6 +134,16 @@ test('a draft is saved until the runtime has it', async () => {
   second.composer.sent(second.composer.take())
   await second.composer.flush()
   expect((await startComposer({ workspace })).text()).toBe('')
+})
+
+test('text that was typed behind a message is on disk as soon as that message is sent', async () => {
+  const { composer, workspace, type } = await startComposer()
+  const project = await workspace.project()
+  type('on its way')
+  const draft = composer.take()
+  type('next')
+  composer.sent(draft)
+  expect((await draftFile(project).recover()).text).toBe('next')
 })
 
 test('a damaged history is reported and left alone, and typing goes on', async () => {

@@ -1,5 +1,6 @@
 import { onTestFinished } from 'vitest'
-import { routeToComposer } from '../../../components/composer/route.ts'
+import { pressInComposer } from '../../../components/input/composer-keys.ts'
+import { pressOf } from '../../../components/input/press.ts'
 import { createKeymap } from '../../../keymaps/keymap.ts'
 import { openComposer } from '../../../src/cli/terminal/open-composer.ts'
 import { createWorkspace } from '../../support/workspace.ts'
@@ -20,7 +21,7 @@ export async function startComposer({ workspace = createWorkspace(), paths = [] 
     text: () => state().buffer.text,
     menu: () => state().menu?.items.map(({ label }) => label),
     /** Whether the composer kept the last key for itself. */
-    press: (...names) => names.map((name) => routeToComposer(composer, keymap, { type: 'key', name })).at(-1),
+    press: (...names) => names.map((name) => pressInComposer(composer, pressOf(keymap, { type: 'key', name }))).at(-1),
     type(text) {
       for (const character of text) composer.type(character)
     },

@@ -1,6 +1,5 @@
 import { type FieldStep, type ListStep, matchingOptions, type Steps } from '../../src/store/connect.ts'
-import { editField } from '../input/field.ts'
-import { moveSelection, type Press } from '../input/press.ts'
+import { editField, moveSelection, type Press } from './press.ts'
 
 function pressInList(step: ListStep, press: Press): Partial<ListStep> | undefined {
   const options = matchingOptions(step)
