@@ -24,7 +24,7 @@ const isAnchored = (pattern: string): boolean => /^(\/|~|\.\.)/.test(pattern)
 const withoutStars = (pattern: string): string => pattern.replaceAll('*', '')
 
 export const SECRET: Guard = { reason: 'it may hold secrets', namedBy: (pattern) => isSecret(withoutStars(pattern)) }
-const OUTSIDE: Guard = { reason: 'outside the project', namedBy: isAnchored }
+export const OUTSIDE: Guard = { reason: 'outside the project', namedBy: isAnchored }
 const GIT: Guard = { reason: "Git's own files", namedBy: (pattern) => GIT_FOLDER.test(withoutStars(pattern)) }
 const SETTINGS: Guard = { reason: "Tiller's settings", namedBy: (pattern) => /tiller|\.mcp\.json/i.test(pattern) }
 

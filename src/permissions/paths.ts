@@ -2,7 +2,7 @@ import { statSync } from 'node:fs'
 import { dirname, isAbsolute, resolve } from 'node:path'
 import { isInside, realPath, shownPath } from '../common/paths.ts'
 import type { Grant } from '../protocol/permission.ts'
-import { type Guard, guardsFor, type PathKind } from './guards.ts'
+import { type Guard, guardsFor, OUTSIDE, type PathKind } from './guards.ts'
 import { deniedBy, type Objection, objectionOf, READ_ONLY, type Setting, workingGrant } from './objection.ts'
 import { concerns, decidingRule, isBare, isBlanket, type Query, type Rule, wildcard } from './rules.ts'
 
@@ -22,15 +22,18 @@ export function isFolder(path: string): boolean {
   }
 }
 
+/** An absolute path, from one that is relative to the session's directory or starts with `~`. */
+export const resolveIn = ({ project, directory }: Setting, path: string): string =>
+  resolve(
+    directory,
+    path.replace(/^~(?=$|\/)/, () => project.paths.home),
+  )
+
 /** Whether a rule's pattern covers an absolute path. `docs/*` also covers the folder `docs`. */
-function pathMatcher({ project, directory }: Setting): (pattern: string, path: string) => boolean {
+function pathMatcher(setting: Setting): (pattern: string, path: string) => boolean {
   const anchored = new Map<string, string>()
   const anchor = (pattern: string): string => {
-    const absolute = resolve(
-      directory,
-      pattern.replace(/^~(?=$|\/)/, () => project.paths.home),
-    )
-    const known = anchored.get(pattern) ?? realPath(absolute)
+    const known = anchored.get(pattern) ?? realPath(resolveIn(setting, pattern))
     anchored.set(pattern, known)
     return known
   }
@@ -38,16 +41,18 @@ function pathMatcher({ project, directory }: Setting): (pattern: string, path: s
     [pattern, pattern.replaceAll('**/', ''), pattern.replace(/\/\**$/, '')].some((form) => wildcard(form, path)) ||
     (pattern.endsWith('/') && wildcard(`${pattern}*`, path))
   return (pattern, path) =>
-    /^(\/|~|\.\.?\/)/.test(pattern) ? covers(anchor(pattern), path) : covers(pattern, shownPath(directory, path))
+    /^(\/|~|\.\.?\/)/.test(pattern)
+      ? covers(anchor(pattern), path)
+      : covers(pattern, shownPath(setting.directory, path))
 }
 
-function grantsFor(kind: PathKind, real: string, guarded: boolean, { project, directory }: Setting): Grant[] {
+function grantsFor(kind: PathKind, real: string, guards: Guard[], { project, directory }: Setting): Grant[] {
   const folder = isFolder(real) ? real : dirname(real)
-  const inside = isInside(directory, real)
+  const isOnlyOutside = !isInside(directory, real) && guards.every((guard) => guard === OUTSIDE)
   const patterns = [
-    !guarded && '*',
-    // Reading on in a folder outside is the usual wish, unless that is the home folder or above it.
-    kind === 'read' && !inside && !isInside(folder, project.paths.home) && !folder.includes('*') && `${folder}/*`,
+    guards.length === 0 && '*',
+    // Reading on in a folder outside is the usual wish, but not in the home folder or above it, nor where keys are kept.
+    kind === 'read' && isOnlyOutside && !isInside(folder, project.paths.home) && !folder.includes('*') && `${folder}/*`,
     !real.includes('*') && shownPath(directory, real),
   ]
   return patterns.filter((pattern) => pattern !== false).map((pattern) => ({ permission: kind, pattern }))
@@ -92,7 +97,7 @@ export function pathJudge(kind: PathKind, setting: Setting): PathJudge {
     const subject = shownPath(setting.directory, real)
     if (deciding?.action === 'deny') return [deniedBy(deciding, subject)]
     const grant = (): Grant | undefined => {
-      const candidates = grantsFor(kind, real, standing.length > 0, setting)
+      const candidates = grantsFor(kind, real, standing, setting)
       const lifting = candidates.filter(({ pattern }) => standing.every((guard) => lifts(pattern, guard, real)))
       return deciding?.action === 'ask' ? workingGrant(setting, queryFor(named, real), lifting) : lifting[0]
     }

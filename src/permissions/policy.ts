@@ -1,10 +1,9 @@
-import { resolve } from 'node:path'
 import * as z from 'zod'
 import { realPath, shownPath } from '../common/paths.ts'
 import type { Access, Grant, PermissionRequest, Policy, Scope, Verdict } from '../protocol/permission.ts'
 import type { Project } from '../protocol/project.ts'
 import { deniedBy, type Objection, objectionOf, READ_ONLY, type Setting, workingGrant } from './objection.ts'
-import { pathJudge, searchFilter } from './paths.ts'
+import { pathJudge, resolveIn, searchFilter } from './paths.ts'
 import { asRule, concerns, configuredRules, decidingRule, isBare, type Query, wildcard } from './rules.ts'
 
 const Grants = z.object({ grants: z.array(z.object({ permission: z.string(), pattern: z.string() })) })
@@ -28,13 +27,13 @@ function judgeByRule(query: Query, pattern: string, setting: Setting, fallback: 
 
 /** `access` is absent for a call that names none. */
 async function judge(access: Access | undefined, setting: Setting): Promise<Objection[]> {
-  const { tool, directory, readOnly } = setting
+  const { tool, readOnly } = setting
   switch (access?.kind) {
     case undefined:
       return judgeByRule({ tool }, '*', setting, 'allow')
     case 'read':
     case 'edit': {
-      const named = resolve(directory, access.path)
+      const named = resolveIn(setting, access.path)
       return pathJudge(access.kind, setting).objections(named, realPath(named))
     }
     case 'bash':
@@ -54,17 +53,15 @@ async function judge(access: Access | undefined, setting: Setting): Promise<Obje
   }
 }
 
-function wordingOf(
-  access: Access | undefined,
-  { tool, directory }: Scope,
-): Pick<PermissionRequest, 'title' | 'detail'> {
+function wordingOf(access: Access | undefined, setting: Setting): Pick<PermissionRequest, 'title' | 'detail'> {
+  const { tool, directory } = setting
   switch (access?.kind) {
     case undefined:
       return { title: `Use ${tool}?`, detail: tool }
     case 'read':
     case 'edit': {
       const title = access.kind === 'read' ? 'Read this path?' : 'Change this file?'
-      return { title, detail: shownPath(directory, realPath(resolve(directory, access.path))) }
+      return { title, detail: shownPath(directory, realPath(resolveIn(setting, access.path))) }
     }
     case 'bash':
       return { title: 'Run this command?', detail: access.command }

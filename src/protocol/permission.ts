@@ -1,4 +1,4 @@
-/** Something that a call is about to do. Paths and `cwd` may be relative to the session's directory. */
+/** Something that a call is about to do. A path may be relative to the session's directory, or start with `~`. */
 export type Access =
   | { kind: 'read'; path: string }
   | { kind: 'edit'; path: string; diff?: string }

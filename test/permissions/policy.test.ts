@@ -7,6 +7,7 @@ import { expectActions, openPolicy } from './policy-rig.ts'
 
 const GUARDED = [
   '../outside/notes.txt',
+  '~/notes.txt',
   '.env',
   'src/.ENV.local',
   'deploy/key.pem',
@@ -57,6 +58,22 @@ test("saved output may be read, but not the rest of Tiller's data", async () => 
   )
   await expectActions(read, { allow: [output], ask: [journal] })
   await expectActions(edit, { ask: [output] })
+})
+
+test("stored keys and a server's password ask, also after their neighbours were allowed for good", async () => {
+  const { project, policy, decide, read, bash } = await openPolicy({ permission: { read: { '~/*': 'allow' } } })
+  const { home, data, config } = project.paths
+  const keys = [
+    join(data, 'auth.json'),
+    join(project.paths.project, 'servers.json'),
+    join(config, 'tiller.json'),
+    join(home, '.ssh/id_rsa'),
+  ]
+  for (const key of keys) {
+    await policy.remember((await decide('read', { kind: 'read', path: join(key, '../neighbour') })).grants)
+  }
+  await expectActions(read, { allow: [join(data, 'neighbour')], ask: keys })
+  await expectActions(bash, { ask: [...keys.map((key) => `cat ${key}`), 'grep -r apiKey ~'] })
 })
 
 test("a worktree in Tiller's data folder is a project like any other", async () => {

@@ -24,6 +24,27 @@ test('plainly read-only commands run without a question', async () => {
   await expectActions((await openPolicy()).bash, { allow: [...READING, 'cd src && cat ../README.md', '# nothing'] })
 })
 
+test('the ways in which models look around a repository run without a question', async () => {
+  const allow = [
+    "grep -rn hello . --include='*.ts' --include=*.{md,tsx}",
+    'grep -RniE "a|b" src -A 3',
+    'grep -n .env .gitignore',
+    'grep -c "/" README.md',
+    'rg -tts /tmp',
+    "rg --hidden -g '!.git' hello",
+    'find . -path ./.git -prune -o -type f -executable -print',
+    'tree -a -I .git',
+    'ls src/{a,b}.ts',
+    "sed -n '/^export/,/^}/p;20,$p' src/a.ts",
+    "git ls-files | sed 's|/[^/]*$||'",
+    'git -C src status --short',
+    'git branch -a --contains HEAD',
+    'git stash show -p; git reflog -10; git remote get-url origin; git config user.name',
+    'node -v && python3 -V && go version',
+  ]
+  await expectActions((await openPolicy()).bash, { allow })
+})
+
 test('a read-only program asks when an option would write or run something', async () => {
   const { bash } = await openPolicy({}, { files: { 'odd/-o': '', 'bare/HEAD': '' } })
   const ask = [
@@ -36,15 +57,24 @@ test('a read-only program asks when an option would write or run something', asy
     'find . -exec touch p \\;',
     'sed -i s/a/b/ README.md',
     "sed -n '1w p' README.md",
+    "sed 's/a/b/w p' README.md",
+    "sed -e p -e 's/a/b/e' README.md",
+    "sed 'w p' -e p",
+    'sort {-o,p} README.md',
     'rg --pre ./x a',
     'git diff --output=p',
     'git -c core.pager=x log',
     'git branch new',
     'git tag v1',
     'git stash',
+    'git branch -v new',
+    'git reflog expire --all',
+    'git config user.name me',
+    'git -C bare status',
     'git grep -Ox a',
     'cd bare && git status',
     'date -s now',
+    'date +%F -s now',
     'printf -v PATH x',
     "test -v 'a[$(touch p)]'",
     './ls',
@@ -91,6 +121,13 @@ test('a read-only command asks when it could reach a guarded path', async () => 
     'grep -r TOKEN .',
     'grep -r TOKEN',
     'grep -r -m 1 src',
+    'grep -e a .env',
+    'grep -R notes src',
+    'grep -r TOKEN --include=.env',
+    'grep -r TOKEN --exclude-dir={.git,dist}',
+    "grep -r TOKEN --exclude=x --include='*.ts'",
+    'git -C .. status',
+    'cd {src,x}; cat ../outside/notes.txt',
     'grep -f.env README.md',
     'grep --file=.env README.md',
     'rg -uu TOKEN',

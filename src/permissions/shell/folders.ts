@@ -26,7 +26,7 @@ export function foldersAfter(step: Step, folders: Folders, { project }: Setting)
   const [program, ...args] = step.words
   if (MAY_MOVE.test(program?.value ?? '') || (program?.value === 'command' && args[0]?.value === 'cd')) return undefined
   if (program?.value !== 'cd') return folders
-  const [target] = (args.length === 1 && !args[0]?.glob && expand(args, '/', project.paths.home)) || []
+  const [target] = (args.length === 1 && args[0]?.value && !args[0].glob && expand(args, '/', project.paths.home)) || []
   if (!target || target.startsWith('-') || step.repeated || (project.env.CDPATH && !/^[./]/.test(target)))
     return undefined
   // The shell takes `..` by name, and by the file system only when that fails.

@@ -51,29 +51,35 @@ function judgeUnclear(text: string, reason: string, setting: Setting): Objection
   return [...judgeByRule(text, asked, setting, [], reason), ...(mayEvade ? [{ action: 'ask' as const, reason }] : [])]
 }
 
+interface Placed {
+  reading: Reading
+  cwd: string
+}
+
+function readingIn(cwd: string, argv: string[], setting: Setting): Placed | undefined {
+  const [program, option, folder, ...rest] = argv
+  if (program === 'git' && option === '-C' && folder) {
+    const moved = readingIn(realPath(absoluteFrom(cwd, folder)), [program, ...rest], setting)
+    return moved && { ...moved, reading: { ...moved.reading, paths: [...moved.reading.paths, '.'] } }
+  }
+  const reading = program === 'git' && isInBareRepository(cwd, setting) ? undefined : readingOf(argv)
+  return reading && { reading, cwd }
+}
+
 /** What the command reads in each folder that it may run in, provided that it does nothing else in any of them. */
-function readingsOf(
-  step: StepOf<'command'>,
-  folders: Folders,
-  setting: Setting,
-): { argv: string[]; reading: Reading; cwd: string }[] | undefined {
+function readingsOf(step: StepOf<'command'>, folders: Folders, setting: Setting): Placed[] | undefined {
   const { assignments, words } = step
+  const { home } = setting.project.paths
   const program = words[0]?.value
   if (assignments.length > 0 || !folders) return undefined
   if (program === 'cd' && !foldersAfter(step, folders, setting)) return undefined
   if (!words[0] || (program === 'echo' && words.every(({ glob, revealing }) => !glob && !revealing))) return []
-  const readings = folders.map((cwd) => {
-    const argv = expand(words, cwd, setting.project.paths.home)
-    const reading = argv && readingOf(argv)
-    if (!reading || (program === 'git' && isInBareRepository(cwd, setting))) return undefined
+  const globs = words.filter(({ glob }) => glob)
+  const readings = folders.flatMap((cwd) => {
+    const argv = expand(words, cwd, home)
     // A glob lists folders, whatever the program does with the names.
-    const matched =
-      expand(
-        words.filter(({ glob }) => glob),
-        cwd,
-        setting.project.paths.home,
-      ) ?? []
-    return { argv, cwd, reading: { ...reading, paths: [...reading.paths, ...matched] } }
+    const listing = { cwd, reading: { paths: expand(globs, cwd, home) ?? [], mixed: true } }
+    return [argv && readingIn(cwd, argv, setting), listing]
   })
   return readings.every((found) => found !== undefined) ? readings : undefined
 }
@@ -97,9 +103,7 @@ async function judgeCommand(step: StepOf<'command'>, folders: Folders, setting: 
   const grant = grantAmong(patterns, asked, setting)
   const rule = decidingRule(setting.rules, asked)
   if (rule) return objectionOf(rule, text, grant)
-  const verdicts = await Promise.all(
-    readings.map(({ argv, reading, cwd }) => judgeReading(argv, reading, cwd, setting)),
-  )
+  const verdicts = await Promise.all(readings.map(({ reading, cwd }) => judgeReading(reading, cwd, setting)))
   return verdicts.flatMap(({ objections, searchConcern }): Objection[] =>
     searchConcern ? [{ action: 'ask', reason: searchConcern, grant: grant() }] : objections,
   )

@@ -1,6 +1,8 @@
 // The programs that only read, and the options with which they would write, run something or read unnamed files.
 import { isReadOnlyGit } from './git.ts'
-import { hasOption, isOption } from './options.ts'
+import { hasOption, isOption, pathsIn } from './options.ts'
+import { EVERY_FILE, grep, rg } from './searches.ts'
+import { sed } from './sed.ts'
 
 export interface Reading {
   /** Words that name, or may name, a file. */
@@ -11,19 +13,7 @@ export interface Reading {
   search?: string[]
 }
 
-type Reader = (args: string[]) => Reading | undefined
-
-const EVERY_FILE = ['--hidden', '--no-ignore']
-
-/** Operands, and whatever could be a value attached to an option, as in `--file=x` and `-nfx`. */
-function pathsIn(args: string[]): string[] {
-  return args.flatMap((arg) => {
-    if (!isOption(arg)) return arg
-    if (arg.startsWith('--')) return [arg, arg.slice(arg.indexOf('=') + 1)]
-    const attached = /^-[a-z\d]*?[fOX](.+)/is.exec(arg)?.[1]
-    return attached ? [arg, attached] : arg
-  })
-}
+export type Reader = (args: string[]) => Reading | undefined
 
 const files =
   (short = '', ...long: string[]): Reader =>
@@ -37,34 +27,26 @@ const only =
   (args) =>
     allowed.test(args.join(' ')) ? { paths: [] } : undefined
 
-const grep: Reader = (args) => {
-  if (hasOption(args, 'RSd', 'dereference-recursive', 'directories')) return undefined
-  return { paths: pathsIn(args), mixed: true, search: hasOption(args, 'r', 'recursive') ? EVERY_FILE : undefined }
-}
-
-const rg: Reader = (args) => {
-  if (hasOption(args, 'Lz', 'pre', 'hostname-bin', 'follow', 'search-zip')) return undefined
-  const isFilter = (arg = ''): boolean => /^(-[gt]|--glob|--type)$/.test(arg)
-  const filters = args.filter((arg, at) => isFilter(arg) || isFilter(args[at - 1]) || /^--(glob|type)=/.test(arg))
-  const others = args.filter((arg) => !filters.includes(arg))
-  const widens =
-    hasOption(others, 'gtu.', 'hidden', 'unrestricted', 'iglob', 'type-add', 'ignore-file') ||
-    others.some((arg) => /^--(no-ignore|glob-case|no-require)/.test(arg))
-  // After `--` or `-e`, what looks like a filter is a pattern or a file.
-  const isAmbiguous = filters.length > 0 && (args.includes('--') || hasOption(others, 'er', 'regexp', 'replace'))
-  return { paths: pathsIn(args), mixed: true, search: widens || isAmbiguous ? EVERY_FILE : filters }
-}
+/** Leaves out the values of options that take a pattern for names, and not a path. */
+const withoutValuesOf = (option: RegExp, args: string[]): string[] =>
+  args.filter((arg, at) => isOption(arg) || !option.test(args[at - 1] ?? ''))
 
 const find: Reader = (args) =>
-  args.some((arg) => /^-(exec|ok|delete|fprint|fls|files0-from|follow|L$)/.test(arg))
+  args.some((arg) => /^-(exec(dir)?$|ok|delete|fprint|fls|files0-from|follow|L$)/.test(arg))
     ? undefined
-    : { paths: args, mixed: true }
+    : { paths: withoutValuesOf(/^-i?(name|path|regex)$/, args), mixed: true }
 
-/** Only the printing of a range of lines. sed's own language can write files and run commands. */
-const sed: Reader = ([option, script = '', ...rest]) =>
-  option === '-n' && /^(\d+|\$)(,(\+?\d+|\$))?p(; ?\d+(,\d+)?p)*$/.test(script) && !rest.some(isOption)
-    ? { paths: rest }
-    : undefined
+const tree: Reader = (args) => files('olR', 'fromfile')(withoutValuesOf(/^-[IP]$/, args))
+
+const diff: Reader = (args) =>
+  hasOption(args, 'rl', 'recursive', 'paginate') ? undefined : { paths: pathsIn(args), search: EVERY_FILE }
+
+/** `%n` sets a variable, as `-v` does. */
+const printf: Reader = ([format = '']) =>
+  isOption(format) || /%[^a-zA-Z%]*[hjlLtz]*n/.test(format) ? undefined : { paths: [] }
+
+/** Any other argument may set the clock. */
+const date: Reader = (args) => (args.every((arg) => /^(-u$|\+)/.test(arg)) ? { paths: [] } : undefined)
 
 /** A second operand is a file to write. */
 const uniq: Reader = (args) =>
@@ -79,7 +61,7 @@ const git: Reader = (args) => {
   if (!isReadOnlyGit(args)) return undefined
   // `HEAD:.env` and `:(top).env` name files too.
   const paths = pathsIn(args).flatMap((arg) => [arg, arg.replace(/^.*:(\(.*\)|\/)?/s, '')])
-  return { paths, search: args.includes('grep') ? ['--hidden', '--glob=!.git'] : undefined }
+  return args.includes('grep') ? { paths: [...paths, '.'], search: ['--hidden', '--glob=!.git'] } : { paths }
 }
 
 /** With `-v`, bash evaluates a subscript in the next word as code. */
@@ -93,30 +75,17 @@ const READERS = new Map<string, Reader>([
   ...each('md5sum sha1sum sha256sum sha512sum shasum', files('c', 'check')),
   ...each('grep egrep fgrep', grep),
   ...each('test [', test),
-  ...each('node npm python python3 rustc cargo ruby java gcc', only(/^--version$/)),
+  ...each('node npm ruby gcc', only(/^(--version|-v)$/)),
+  ...each('python python3 rustc cargo', only(/^(--version|-V)$/)),
+  ['java', only(/^--?version$/)],
+  ['go', only(/^version$/)],
   ['ls', files('L', 'dereference')],
   ['du', files('L', 'dereference')],
-  ['tree', files('olR', 'fromfile')],
   ['file', files('CfmzZ', 'compile', 'files-from', 'magic-file', 'uncompress')],
   ['sort', files('oT', 'output', 'compress-program', 'temporary-directory')],
   ['cut', (args) => ({ paths: args.filter((arg, at) => !(arg === '/' && args[at - 1] === '-d')) })],
-  [
-    'diff',
-    (args) =>
-      hasOption(args, 'rl', 'recursive', 'paginate') ? undefined : { paths: pathsIn(args), search: EVERY_FILE },
-  ],
-  [
-    'printf',
-    ([format = '']) => (isOption(format) || /%[^a-zA-Z%]*[hjlLtz]*n/.test(format) ? undefined : { paths: [] }),
-  ],
-  ['date', only(/^(-u ?)?(\+.*)?$/)],
   ['command', only(/^-[vV] /)],
-  ['rg', rg],
-  ['find', find],
-  ['sed', sed],
-  ['uniq', uniq],
-  ['jq', jq],
-  ['git', git],
+  ...Object.entries({ rg, find, tree, diff, sed, uniq, jq, printf, date, git }),
 ])
 
 /** What a command reads, provided that it plainly does nothing else. */

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { isInside, realPath, shownPath } from '../../common/paths.ts'
 import { runCommand } from '../../process/run.ts'
@@ -39,31 +39,25 @@ export function judgeNamedFiles(paths: string[], cwd: string, setting: Setting):
   })
 }
 
-async function judgeSearch(folder: string, options: string[], setting: Setting): Promise<string | undefined> {
+async function judgeSearch(
+  folder: string,
+  options: string[],
+  cwd: string,
+  setting: Setting,
+): Promise<string | undefined> {
   const { rgPath } = await import('@vscode/ripgrep')
-  const args = ['--no-config', '--files', '--null', ...options]
-  const listing = await runCommand(rgPath, args, { cwd: folder, env: setting.project.env, ...LISTING_LIMITS })
+  const args = ['--no-config', '--files', '--null', ...options, '--', folder]
+  const listing = await runCommand(rgPath, args, { cwd, env: setting.project.env, ...LISTING_LIMITS })
   if (listing.timedOut || listing.truncated) return 'it searches too many files to check them for secrets'
   const mayShow = searchFilter(folder, { ...setting, tool: 'read' })
-  const files = listing.stdout.split('\0').filter(Boolean)
-  const guarded = files.map((file) => join(folder, file)).find((file) => !mayShow(file))
+  const listed = listing.stdout.split('\0').filter(Boolean)
+  const files = options.includes('--follow') ? listed.flatMap((file) => [file, realpathSync.native(file)]) : listed
+  const guarded = files.find((file) => !mayShow(file))
   return guarded && `it would also search ${shownPath(setting.directory, guarded)}`
-}
-
-/** The folders that a search would enter. It may start in `cwd` unless its last two words are surely operands. */
-function searchedFolders([program, ...args]: string[], paths: string[], cwd: string): string[] {
-  const [last = '--', beforeLast = '--', option = ''] = args.toReversed()
-  const mayTakeValue =
-    /^(-[a-zA-Z]*[ABCDEMTdgjmt]|--[\w-]+)$/.test(option) || (program !== 'grep' && /^-\w*r$/.test(option))
-  const endsInOperands = !isOption(last) && !isOption(beforeLast) && !mayTakeValue && program !== 'git'
-  const namesItsStart = program === 'diff' || endsInOperands
-  const starts = [...paths, ...(namesItsStart ? [] : ['.'])].map((path) => realPath(absoluteFrom(cwd, path)))
-  return [...new Set(starts)].filter(isFolder)
 }
 
 /** What stands against a command that only reads. A `searchConcern` is lifted by allowing the command itself. */
 export async function judgeReading(
-  argv: string[],
   { paths, mixed, search }: Reading,
   cwd: string,
   setting: Setting,
@@ -71,8 +65,8 @@ export async function judgeReading(
   const named = paths.filter((path) => path !== '' && (!mixed || existsSync(absoluteFrom(cwd, path))))
   const objections = judgeNamedFiles(named, cwd, setting)
   if (!search || objections.length > 0 || isConfined(setting)) return { objections }
-  for (const folder of searchedFolders(argv, named, cwd)) {
-    const searchConcern = await judgeSearch(folder, search, setting)
+  for (const folder of new Set(named.map((path) => realPath(absoluteFrom(cwd, path))).filter(isFolder))) {
+    const searchConcern = await judgeSearch(folder, search, isFolder(cwd) ? cwd : folder, setting)
     if (searchConcern) return { objections, searchConcern }
   }
   return { objections }

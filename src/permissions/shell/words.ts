@@ -8,6 +8,8 @@ export interface Argument {
   text: string
   /** Absent when only the shell can tell. */
   value?: string
+  /** In place of `value`, the words that a list such as `{a,b}` makes. */
+  alternatives?: string[]
   /** `value` is a pattern, in which `*` stands for every wildcard. */
   glob?: boolean
   /** `value` starts with a `~` that the shell expands. */
@@ -17,6 +19,7 @@ export interface Argument {
 }
 
 const MAX_MATCHES = 5000
+const PLAIN_LIST = /^\{([\w./-]+(?:,[\w./-]+)+)\}$/
 const PLAIN_VARIABLE = /^\$(\?|HOME|PWD|PATH|USER|SHELL)$/
 
 const flatten = (parts: readonly WordPart[]): WordPart[] =>
@@ -25,6 +28,13 @@ const flatten = (parts: readonly WordPart[]): WordPart[] =>
 function knownValue(part: WordPart): string | undefined {
   if (part.type === 'Glob') return '*'
   return part.type === 'Literal' || part.type === 'SingleQuoted' ? part.value : undefined
+}
+
+/** For a word whose only unknown part is a list of plain words. */
+function alternativesOf(parts: WordPart[]): string[] | undefined {
+  const [list, ...others] = parts.filter((part) => knownValue(part) === undefined)
+  const items = list?.type === 'BraceExpansion' && others.length === 0 ? PLAIN_LIST.exec(list.text)?.[1] : undefined
+  return items?.split(',').map((item) => parts.map((part) => knownValue(part) ?? item).join(''))
 }
 
 export function argumentOf(word: Word): Argument {
@@ -36,6 +46,8 @@ export function argumentOf(word: Word): Argument {
   // `~name` and `~-` name other folders, and `a=~/b` is expanded too.
   const isOddTilde = (tilde && !/^~(\/|$)/.test(word.text)) || /^\w+=(.*:)?~/.test(word.text)
   if (!values.includes(undefined) && !isOddTilde) return { text, value: values.join(''), glob, tilde }
+  const alternatives = isOddTilde ? undefined : alternativesOf(parts)
+  if (alternatives) return { text, alternatives, glob, tilde }
   const isHarmless = (part: WordPart): boolean =>
     knownValue(part) !== undefined || part.type === 'CommandExpansion' || PLAIN_VARIABLE.test(part.text)
   return { text, revealing: !parts.every(isHarmless) }
@@ -66,10 +78,12 @@ function expandGlob(pattern: string, cwd: string): string[] | undefined {
 
 /** The arguments that a program would get in `cwd`; `undefined` when that cannot be told. */
 export function expand(words: Argument[], cwd: string, home: string): string[] | undefined {
-  const expanded = words.flatMap(({ value, glob, tilde }) => {
-    if (value === undefined) return undefined
-    const path = tilde ? home + value.slice(1) : value
-    return glob ? expandGlob(path, cwd) : path
-  })
+  const expanded = words.flatMap(({ value, alternatives = [value], glob, tilde }) =>
+    alternatives.flatMap((word) => {
+      if (word === undefined) return undefined
+      const path = tilde ? home + word.slice(1) : word
+      return glob ? expandGlob(path, cwd) : path
+    }),
+  )
   return expanded.every((argument) => argument !== undefined) ? expanded : undefined
 }

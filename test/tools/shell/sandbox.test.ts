@@ -43,6 +43,19 @@ describe.skipIf(await sandboxProblem(process.env))('in the sandbox', () => {
     expect(text).toContain('id_rsa')
   })
 
+  test.each(['read-only', 'workspace-write'])(
+    "stored keys and a server's password are hidden under %s",
+    async (mode) => {
+      const { run, workspace } = await start(mode)
+      const { paths } = await workspace.project()
+      const files = [`${paths.data}/mcp-auth.json`, `${paths.project}/servers.json`]
+      for (const file of files) workspace.write(file, 'PRIVATE')
+      const { text } = await run(`cat ${files.join(' ')}`)
+      expect(text).not.toContain('PRIVATE')
+      expect(text).toContain('servers.json')
+    },
+  )
+
   test('a server on this machine cannot be reached', async () => {
     const server = createServer((socket) => socket.destroy())
     await once(server.listen(0, '127.0.0.1'), 'listening')
