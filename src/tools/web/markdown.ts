@@ -1,11 +1,13 @@
 import { runInNewContext } from 'node:vm'
+import { isTooNested } from './nesting.ts'
 
-/** The conversion blocks the screen, and a page of deeply nested tags would keep it busy for minutes. */
-const TIMEOUT_MS = 2000
+/** The conversion blocks the screen, and broken markup can make a parser nest what does not look nested. */
+const TIMEOUT_MS = 10_000
 const UNREAD = new Set(['SCRIPT', 'STYLE', 'NOSCRIPT', 'TEMPLATE', 'IFRAME', 'SVG', 'NAV'])
 
 /** A page as Markdown, with links that can be fetched in turn. */
 export async function markdownOf(html: string, base: URL): Promise<string> {
+  if (isTooNested(html)) return `[This page is nested too deeply to convert, so here is its HTML.]\n${html}`
   const { default: Turndown } = await import('turndown')
   const linkTo = (text: string, target: string | null): string =>
     target && !/^(data|javascript):|^#/i.test(target) && URL.canParse(target, base.href)
@@ -24,6 +26,6 @@ export async function markdownOf(html: string, base: URL): Promise<string> {
     // Only a script's timeout can interrupt code that never yields.
     return runInNewContext('convert()', { convert: () => converter.turndown(html) }, { timeout: TIMEOUT_MS })
   } catch {
-    return `[This page is too complex to convert, so here is its HTML.]\n${html}`
+    throw new Error(`${base} cannot be converted to Markdown: its HTML is too complex.`)
   }
 }

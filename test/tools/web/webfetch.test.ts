@@ -51,8 +51,18 @@ test('each host asks before it is contacted, also after a redirect', async () =>
   expect((await rig.result()).text).toBe(`[Redirected to ${second.url}]\narrived`)
 })
 
-test('a page that is nested very deeply still gives its text, converted or not', async () => {
-  expect((await fetched(page('text/html', `${'<div>'.repeat(50_000)}inside`))).text).toContain('inside')
+test.each([
+  ['too deep', `${'<div>'.repeat(257)}inside`],
+  ['too deep throughout', `${'<div>'.repeat(250)}${'<br>'.repeat(8000)}inside`],
+])('a page that is %s to convert comes as HTML', async (_, html) => {
+  const { text } = await fetched(page('text/html', html))
+  expect(text).toBe(`[This page is nested too deeply to convert, so here is its HTML.]\n${html}`)
+})
+
+test('tags that are left open, or stand in a script, do not count as nesting', async () => {
+  const sloppy = '<div><span><p>a<br><svg><path d=""/></svg></div><script>"<div>"</script><!-- <div> -->'
+  const { text } = await fetched(page('text/html', sloppy.repeat(300)))
+  expect(text).toMatch(/^(a\s*){300}$/)
 })
 
 test('an endless body is cut off', async () => {
