@@ -11,7 +11,7 @@ test('skills are listed from every folder, the nearest of a name wins, and a bad
     '.tiller/skill/a/SKILL.md': skill('own'),
     '.agents/skills/a/SKILL.md': skill('hidden'),
     '.agents/skills/b/SKILL.md': skill('agents'),
-    '.claude/skills/bad/SKILL.md': skill('use when: always'),
+    '.claude/skills/bad/SKILL.md': skill('"unclosed'),
     '.claude/skills/bare/SKILL.md': '# No front matter',
     '.claude/skills/folder/SKILL.md': skill('claude', 'name: c\nlicense: MIT\n'),
     '../home/.config/tiller/skill/d/SKILL.md': skill('user'),
