@@ -1,16 +1,8 @@
-// biome-ignore lint/suspicious/noControlCharactersInRegex: styles start with an escape
-const STYLES = /\u001b\[[\d;]*m/g
-/** Latin, Greek, Cyrillic and the symbols that Tiller draws with, which take one column each. */
-const NARROW =
-  /^[ -~\u00a0-\u00ac\u00ae-\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u22ff\u2500-\u25fc\u2610-\u2612\u2713-\u2718\u276f\u2800-\u28ff]*$/
-/** Kana, ideographs and Hangul syllables, which take two. */
-const WIDE = /[\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3]/g
+import { simpleWidth } from './simple-text.js'
 
 /** The package builds its emoji patterns as it loads, and tries them on every character of a line that is not ASCII. */
 export default function stringWidth(text, options) {
-  if (typeof text === 'string' && !options) {
-    const bare = text.replace(STYLES, '').replace(WIDE, '  ')
-    if (NARROW.test(bare)) return bare.length
-  }
-  return require('string-width').default(text, options)
+  const optionsMatter = options?.ambiguousIsNarrow === false || (options?.countAnsiEscapeCodes && text.includes('\x1b'))
+  const width = typeof text === 'string' && !optionsMatter ? simpleWidth(text) : undefined
+  return width ?? require('string-width').default(text, options)
 }
