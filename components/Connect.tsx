@@ -1,42 +1,51 @@
 import { Box, useWindowSize } from 'ink'
 import type { ReactNode } from 'react'
-import stringWidth from 'string-width'
 import { useStore } from 'zustand'
 import type { Keymap } from '../keymaps/keymap.ts'
 import { oneLine } from '../src/common/text.ts'
 import { type ListStep, matchingOptions, type Step, type Steps } from '../src/store/connect.ts'
 import { TextField } from './composer/TextField.tsx'
-import { arrows, atMost, hintLines, pointer, spread, windowStart, wrapped } from './panes/lines.ts'
+import {
+  arrows,
+  atMost,
+  type Cells,
+  hintLines,
+  pointer,
+  tabulate,
+  titleLine,
+  windowStart,
+  wrapped,
+} from './panes/lines.ts'
 import { inside, Panel, type Size } from './panes/Panel.tsx'
 import { Rows } from './panes/Rows.tsx'
-import { hang, truncate } from './text/wrap.ts'
+import { hang } from './text/wrap.ts'
 import { glyphs, paint } from './theme.ts'
 
 const MAX_WIDTH = 88
-/** The search field, the hints and the blank row above them. */
-const ROWS_AROUND_LIST = 3
+/** The title, the search field, the hints and the blank row above them. */
+const ROWS_AROUND_LIST = 4
 
 function listLines(step: ListStep, { width, rows }: Size): string[] {
   const options = matchingOptions(step)
   if (options.length === 0) return ['Nothing matches.']
   const start = windowStart(options.length, step.index, rows)
-  const shown = options.slice(start, start + rows).map((option) => ({ ...option, label: oneLine(option.label, width) }))
-  const column = Math.max(...shown.map(({ label, detail }) => (detail ? stringWidth(label) : 0))) + 3
-  return shown.map(({ label, detail = '' }, at) => {
+  const cells = options.slice(start, start + rows).map(({ label, detail = '' }, at): Cells => {
     const selected = start + at === step.index
-    const gap = detail && ' '.repeat(column - stringWidth(label))
-    const text = `${selected ? paint.strong(label) : label}${gap}${paint.muted(oneLine(detail, width))}`
-    return truncate(pointer(selected) + text, width)
+    const name = oneLine(label, width)
+    return [pointer(selected) + (selected ? paint.strong(name) : name), paint.muted(oneLine(detail, width))]
   })
+  return tabulate(cells, width)
+}
+
+function titleOf(step: Step, { width, rows }: Size): string {
+  const count = step.type === 'list' && step.options.length > rows / 2 ? matchingOptions(step).length : 0
+  return titleLine(oneLine(step.title, width), step.type === 'list' && count > 0 && `${step.index + 1}/${count}`, width)
 }
 
 function headLines(step: Step, { width, rows }: Size): string[] {
-  const { title, note, problem } = step
-  const count = step.type === 'list' && step.options.length > rows / 2 ? matchingOptions(step).length : 0
-  const place = step.type === 'list' && count > 0 ? paint.muted(`${step.index + 1}/${count}`) : ''
+  const { note, problem } = step
   const limit = Math.max(1, Math.floor(rows / 4))
   return [
-    spread(paint.strong(paint.accent(oneLine(title, width))), place, width),
     ...(note ? atMost(wrapped(note, width), limit, width).map((line) => paint.muted(line)) : []),
     ...(problem ? hang(`${paint.error(glyphs.failed)} `, atMost(wrapped(problem, width - 2), limit, width - 2)) : []),
     ...(step.type === 'wait' ? [] : ['']),
@@ -62,7 +71,7 @@ export function Connect({ steps, keymap }: { steps: Steps; keymap: Keymap }): Re
   )
   return (
     <Box flexDirection="column" width={outer.width} maxHeight={outer.rows} overflowY="hidden">
-      <Panel tone="accent">
+      <Panel tone="accent" title={[titleOf(step, { width, rows })]} hints={hints.slice(0, 1)}>
         <Rows lines={head} />
         {step.type === 'field' && (
           <TextField buffer={step.field} prompt="> " width={width} placeholder={step.placeholder} mask={step.hidden} />
@@ -70,7 +79,7 @@ export function Connect({ steps, keymap }: { steps: Steps; keymap: Keymap }): Re
         {step.type === 'list' && step.query && (
           <TextField buffer={step.query} prompt="> " width={width} placeholder="Type to search" />
         )}
-        <Rows lines={[...(step.type === 'list' ? listLines(step, { width, rows: room }) : []), '', hints[0] ?? '']} />
+        <Rows lines={[...(step.type === 'list' ? listLines(step, { width, rows: room }) : []), '']} />
       </Panel>
     </Box>
   )

@@ -11,11 +11,15 @@ import { QueueDialog } from './QueueDialog.tsx'
 import { truncate } from './text/wrap.ts'
 import { glyphs, paint } from './theme.ts'
 
-/** The status line, a notice, and a glimpse of the turn above a panel. */
-const ROWS_AROUND = 5
-/** Below this height a question takes every row that it can. */
-const SHORT = 20
 const COMPOSER_ROWS = { least: 3, withQuestion: 4, most: 20 }
+const STATUS_ROWS = 1
+const DIALOG = { width: 100, rows: 30 }
+/** Left free around a panel: for a notice, a glimpse of the turn, and rows that wrap when the terminal narrows. */
+const SPARE_ROWS = 6
+/** A panel that would be shorter than this takes the spare rows too. */
+const COMFORTABLE_ROWS = 12
+
+const panelRows = (free: number): number => Math.max(free - SPARE_ROWS, Math.min(free, COMFORTABLE_ROWS))
 
 /** Whatever takes keys: a dialog, or else the composer with any question above it. */
 export const Controls = memo(function Controls({ width, height }: { width: number; height: number }): ReactNode {
@@ -27,24 +31,20 @@ export const Controls = memo(function Controls({ width, height }: { width: numbe
   // Typing concerns this pane only while a question is open.
   const active = useStore(composer.store, () => prompt !== undefined && hasKeys(prompt, composer.isEmpty()))
 
-  const size = { width, rows: Math.max(8, Math.min(30, height - ROWS_AROUND)) }
+  const free = height - STATUS_ROWS
+  const size = { width: Math.min(width, DIALOG.width), rows: Math.min(panelRows(free), DIALOG.rows) }
   if (overlay?.type === 'picker') return <Picker picker={overlay} size={size} />
   if (overlay && (overlay.place === 'dialog' || overlay.editing)) return <QueueDialog view={overlay} size={size} />
 
   const question = !overlay && prompt
+  const questionRows = panelRows(free - COMPOSER_ROWS.least)
   const composerRows = question
-    ? COMPOSER_ROWS.withQuestion
+    ? Math.min(COMPOSER_ROWS.withQuestion, free - questionRows)
     : Math.max(COMPOSER_ROWS.least, Math.min(COMPOSER_ROWS.most, Math.ceil(height / 2)))
   const addressee = subagent && `${glyphs.steer} To subagent "${oneLine(subagent.title, 80)}"`
   return (
     <>
-      {question && (
-        <QuestionPrompt
-          prompt={question}
-          size={{ width, rows: Math.max(8, height - composerRows - (height < SHORT ? 1 : 3)) }}
-          active={active}
-        />
-      )}
+      {question && <QuestionPrompt prompt={question} size={{ width, rows: questionRows }} active={active} />}
       {addressee && <Rows lines={[` ${paint.steer(truncate(addressee, width - 2))}`]} />}
       <Composer
         composer={composer}

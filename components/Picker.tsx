@@ -3,7 +3,7 @@ import { oneLine } from '../src/common/text.ts'
 import { matchingItems, type Picker as PickerState } from '../src/store/picker.ts'
 import { TextField } from './composer/TextField.tsx'
 import { useTui } from './panes/context.ts'
-import { arrows, hintLines, pointer, spread, windowStart } from './panes/lines.ts'
+import { arrows, type Cells, hintLines, pointer, tabulate, titleLine, windowStart } from './panes/lines.ts'
 import { inside, Panel, type Size } from './panes/Panel.tsx'
 import { Rows } from './panes/Rows.tsx'
 import { truncate } from './text/wrap.ts'
@@ -18,11 +18,11 @@ export function Picker({ picker, size }: { picker: PickerState; size: Size }): R
   const matches = matchingItems(picker)
   const room = Math.max(1, Math.min(MAX_ROWS, rows - 3))
   const start = windowStart(matches.length, index, room)
-  const list = matches.slice(start, start + room).map(({ label, detail = '', current }, at) => {
+  const list = matches.slice(start, start + room).map(({ label, detail = '', current }, at): Cells => {
     const selected = start + at === index
     const name = oneLine(label, width)
     const left = `${pointer(selected)}${selected ? paint.strong(name) : name}${current ? paint.success(' ✓') : ''}`
-    return spread(left, paint.muted(oneLine(detail, width)), width)
+    return [left, paint.muted(oneLine(detail, width))]
   })
   const nothing = !items ? 'Loading…' : items.length === 0 ? empty : 'Nothing matches.'
   const found = matches.length > 0
@@ -34,14 +34,13 @@ export function Picker({ picker, size }: { picker: PickerState; size: Size }): R
     ],
     width,
   )
-  const count = found ? paint.muted(`${index + 1}/${matches.length}`) : ''
+  const heading = titleLine(title, found && `${index + 1}/${matches.length}`, width)
   return (
-    <Panel tone="accent">
-      <Rows lines={[spread(paint.strong(paint.accent(title)), count, width)]} />
+    <Panel tone="accent" title={[heading]} hints={hints.slice(0, 1)}>
       {items?.length !== 0 && (
         <TextField buffer={query} prompt="> " width={width} maxRows={1} placeholder="Type to search" />
       )}
-      <Rows lines={[...(found ? list : [truncate(nothing, width)]), ...hints.slice(0, 1)]} />
+      <Rows lines={found ? tabulate(list, width) : [truncate(nothing, width)]} />
     </Panel>
   )
 }

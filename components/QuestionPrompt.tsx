@@ -9,7 +9,7 @@ import { inside, Panel, type Size } from './panes/Panel.tsx'
 import { optionLines, questionHints } from './panes/question-lines.ts'
 import { Rows } from './panes/Rows.tsx'
 import { renderDiff } from './text/diff.ts'
-import { safeLines, wrapExactly } from './text/wrap.ts'
+import { safeLines, truncate, wrapExactly } from './text/wrap.ts'
 import { paint } from './theme.ts'
 
 const TITLE_ROWS = 2
@@ -34,14 +34,14 @@ function titleLines(heading: string, about: string, width: number): string[] {
   return [...title, ...atMost(wrapped(about, width), TITLE_ROWS, width).map((line) => paint.muted(line))]
 }
 
-function pageOf(lines: string[], page: number, rows: number, key: string | undefined): string[] {
+function pageOf(lines: string[], page: number, { width, rows }: Size, key: string | undefined): string[] {
   if (lines.length <= rows) return lines
   const size = Math.max(1, rows - 1)
   const pages = Math.ceil(lines.length / size)
   const start = (((page % pages) + pages) % pages) * size
   const shown = lines.slice(start, start + size)
   const place = `lines ${start + 1}-${start + shown.length} of ${lines.length}${key ? ` · ${key} for more` : ''}`
-  return [...shown, ...Array<string>(size - shown.length).fill(''), paint.strong(`… ${place}`)]
+  return [...shown, ...Array<string>(size - shown.length).fill(''), paint.strong(truncate(`… ${place}`, width))]
 }
 
 /** A request for permission, or a choice. */
@@ -60,21 +60,22 @@ export function QuestionPrompt({ prompt, size, active }: { prompt: Prompt; size:
     live.questions.length > 1 && `1 of ${live.questions.length}`,
   ].filter(Boolean)
   const heading = question.type === 'permission' ? question.title : question.question
-  const title = titleLines(heading, about.join(' · '), width)
+  // However short the screen, it shows a line of the details with its page number, an option and the hints.
+  const detailRows = Math.min(details.length, 2)
+  const title = atMost(titleLines(heading, about.join(' · '), width), Math.max(1, rows - 2 - detailRows), width)
   const hints = hintLines(questionHints(keymap, prompt, active), width).slice(0, 1)
   const room = rows - title.length - hints.length
   const options = field
     ? [paint.strong(question.type === 'permission' ? 'Reject, and tell the model why:' : 'Your answer:')]
-    : optionLines(keymap, prompt, active, { width, rows: Math.max(1, room - Math.min(details.length, 2)) })
-  const fieldRows = field ? 3 : 0
+    : optionLines(keymap, prompt, active, { width, rows: Math.max(1, room - detailRows) })
+  const fieldRows = field ? Math.max(1, Math.min(3, room - 3)) : 0
   const spare = room - options.length - fieldRows
-  const gap = details.length > 0 && spare > Math.min(details.length, 6) ? [''] : []
-  const body = pageOf(details, page, spare - gap.length, keymap.label('list_page_down'))
+  const gap = details.length > 0 && spare > details.length ? [''] : []
+  const body = pageOf(details, page, { width, rows: spare }, keymap.label('list_page_down'))
   return (
-    <Panel tone={question.type === 'choice' ? 'accent' : 'warning'}>
-      <Rows lines={[...title, ...body, ...gap, ...options]} />
+    <Panel tone={question.type === 'choice' ? 'accent' : 'warning'} title={title} hints={hints}>
+      <Rows lines={[...body, ...gap, ...options]} />
       {field && <TextField buffer={field} prompt="> " width={width} maxRows={fieldRows} />}
-      <Rows lines={hints} />
     </Panel>
   )
 }

@@ -9,7 +9,7 @@ import { listedRows, type QueueView, type RowEdit, selectedIndex } from '../src/
 import { TextField } from './composer/TextField.tsx'
 import { ROW_ACTIONS } from './input/queue-keys.ts'
 import { useSession, useTui } from './panes/context.ts'
-import { atMost, type Hint, hintLines, spread, wrapped } from './panes/lines.ts'
+import { atMost, type Hint, hintLines, titleLine, wrapped } from './panes/lines.ts'
 import { inside, Panel, type Size } from './panes/Panel.tsx'
 import { type Section, scrolledLines, waitingSections } from './panes/queue-lines.ts'
 import { Rows } from './panes/Rows.tsx'
@@ -17,6 +17,7 @@ import { truncate } from './text/wrap.ts'
 import { paint } from './theme.ts'
 
 const ROOM_FOR_STATUS = 30
+const LEAST_LIST_ROWS = 3
 
 export const rowHints = (keymap: Keymap, row: Input): Hint[] =>
   ROW_ACTIONS.filter(({ key, offered }) => offered(row) && !(key === 'queue_steer' && whyNotSteerable(row))).map(
@@ -58,19 +59,10 @@ function RowEditor({ editing, size }: { editing: RowEdit; size: Size }): ReactNo
     [keymap.label('input_newline'), 'new line'],
     [keymap.label('list_close'), 'discard the edit'],
   ]
+  const title = titleLine('Edit', `${length} · the row keeps its place and waits`, width)
   return (
-    <Panel tone="accent">
-      <Rows
-        lines={[
-          spread(
-            `${paint.strong('Edit')}${paint.muted(' · the row keeps its place and waits')}`,
-            paint.muted(length),
-            width,
-          ),
-        ]}
-      />
+    <Panel tone="accent" title={[title]} hints={hintLines(hints, width).slice(0, 1)}>
       <TextField buffer={editing.field} prompt="> " width={width} maxRows={Math.max(1, rows - 2)} />
-      <Rows lines={hintLines(hints, width).slice(0, 1)} />
     </Panel>
   )
 }
@@ -99,24 +91,22 @@ export function QueueDialog({ view, size }: { view: QueueView; size: Size }): Re
       [keymap.label('list_close'), 'close'],
     ],
     width,
-  )
+  ).slice(0, Math.max(1, rows - LEAST_LIST_ROWS - 2))
+  // The title, and the blank row above the hints.
   const room = rows - hints.length - 2
-  const about = selected ? details(selected, view.history, width).slice(0, Math.max(0, room - 4)) : []
+  const about = selected ? details(selected, view.history, width).slice(0, Math.max(0, room - LEAST_LIST_ROWS - 1)) : []
+  const detail = about.length > 0 ? ['', ...about] : []
   const list = selected
-    ? scrolledLines(sections, selected, { width, rows: Math.max(1, room - about.length - 1) })
+    ? scrolledLines(sections, selected, { width, rows: Math.max(1, room - detail.length) })
     : [
         paint.muted(
           truncate(view.history ? 'Nothing has run yet.' : 'Empty. What you send during a turn waits here.', width),
         ),
       ]
-  const title = spread(
-    paint.strong(paint.accent(view.history ? 'Queue history' : 'Queue')),
-    selected ? paint.muted(`${index + 1}/${all.length}`) : '',
-    width,
-  )
+  const place = all.length > 0 && `${index + 1}/${all.length}`
   return (
-    <Panel tone="accent">
-      <Rows lines={[title, ...list, ...(about.length > 0 ? ['', ...about] : []), '', ...hints]} />
+    <Panel tone="accent" title={[titleLine(view.history ? 'Queue history' : 'Queue', place, width)]} hints={hints}>
+      <Rows lines={[...list, ...detail, '']} />
     </Panel>
   )
 }

@@ -4,6 +4,7 @@ import { useStore } from 'zustand'
 import { oneLine } from '../../src/common/text.ts'
 import { bufferOf } from '../../src/store/composer/buffer.ts'
 import type { Composer as ComposerModel } from '../../src/store/composer/composer.ts'
+import { colors } from '../theme.ts'
 import { CompletionMenu } from './CompletionMenu.tsx'
 import { TextField, textWidth } from './TextField.tsx'
 
@@ -32,10 +33,15 @@ export const Composer = memo(function Composer(props: Props): ReactNode {
   const spare = Math.max(0, maxRows - BORDER_ROWS - 1)
   const noticeRows = notice ? Math.min(spare, Math.ceil(notice.length / inner) + 1, 3) : 0
   const menuRows = menu && focused ? Math.min(spare - noticeRows, MAX_MENU_ROWS, menu.items.length || 1) : 0
-  const isShell = buffer.text.startsWith('!')
+  const isShell = /^\s*!/.test(buffer.text)
   return (
     <Box flexDirection="column" flexShrink={0} width={width}>
-      <Box borderStyle="round" borderColor={isShell ? 'yellow' : undefined} borderDimColor={!isShell} paddingX={1}>
+      <Box
+        borderStyle="round"
+        borderColor={isShell ? colors.warning : undefined}
+        borderDimColor={!isShell}
+        paddingX={1}
+      >
         {menu?.kind === 'history' ? (
           <TextField buffer={bufferOf(menu.query)} width={inner} prompt="Search history: " focused={focused} />
         ) : (
@@ -49,10 +55,10 @@ export const Composer = memo(function Composer(props: Props): ReactNode {
           />
         )}
       </Box>
-      {menu && menuRows > 0 && <CompletionMenu menu={menu} maxRows={menuRows} />}
+      {menu && menuRows > 0 && <CompletionMenu menu={menu} width={inner} maxRows={menuRows} />}
       {notice && noticeRows > 0 && (
         <Box paddingX={2} maxHeight={noticeRows} overflowY="hidden">
-          <Text color="yellow">{oneLine(notice, 400)}</Text>
+          <Text color={colors.warning}>{oneLine(notice, 400)}</Text>
         </Box>
       )}
     </Box>

@@ -4,6 +4,7 @@ import type { TextBuffer } from '../../src/store/composer/buffer.ts'
 import { LABEL } from '../../src/store/composer/folds.ts'
 import { graphemesOf, TAB } from '../../src/store/composer/graphemes.ts'
 import { viewport } from '../../src/store/composer/layout.ts'
+import { colors } from '../theme.ts'
 import { Caret } from './Caret.tsx'
 
 interface Props {
@@ -33,7 +34,7 @@ const withLabels = (row: string): ReactNode[] =>
     index % 2 === 0 ? (
       piece
     ) : (
-      <Text key={index} color="cyan">
+      <Text key={index} color={colors.accent}>
         {piece}
       </Text>
     ),

@@ -11,6 +11,24 @@ export function spread(left: string, right: string, width: number): string {
   return start + ' '.repeat(Math.max(1, width - stringWidth(start) - stringWidth(end))) + end
 }
 
+export type Cells = [label: string, detail: string]
+
+/** Labels with their details in one column, as far left as it can be. When both are long, each gets half the width. */
+export function tabulate(rows: Cells[], width: number): string[] {
+  const detailed = rows.filter(([, detail]) => detail)
+  const widest = (side: 0 | 1): number => Math.max(0, ...detailed.map((cells) => stringWidth(cells[side])))
+  const column = Math.min(widest(0), Math.max(Math.ceil(width / 2), width - widest(1) - 2))
+  return rows.map(([label, detail]) => {
+    if (!detail) return truncate(label, width)
+    const start = truncate(label, column)
+    return truncate(start + ' '.repeat(column - stringWidth(start) + 2) + detail, width)
+  })
+}
+
+/** A panel's name, and after it a fact such as the place in its list. */
+export const titleLine = (name: string, fact: string | false, width: number): string =>
+  truncate(paint.strong(paint.accent(name)) + (fact ? paint.muted(` · ${fact}`) : ''), width)
+
 export const wrapped = (text: string, width: number): string[] =>
   safeLines(text).flatMap((line) => wrapIndented(line, width))
 

@@ -1,9 +1,8 @@
 import { oneLine } from '../../src/common/text.ts'
 import type { Input } from '../../src/protocol/inbox.ts'
 import { type QueueGroups, rowTags, rowTitle } from '../../src/store/queue-rows.ts'
-import { truncate } from '../text/wrap.ts'
 import { paint } from '../theme.ts'
-import { pointer, spread, windowStart } from './lines.ts'
+import { type Cells, pointer, tabulate, windowStart } from './lines.ts'
 import type { Size } from './Panel.tsx'
 
 export interface Section {
@@ -35,12 +34,12 @@ interface Entry {
   index?: number
 }
 
-function entryLine({ section, index }: Entry, width: number, selected: Input | undefined): string {
+function cellsOf({ section, index }: Entry, width: number, selected?: Input): Cells {
   const row = index === undefined ? undefined : section.rows[index]
-  if (!row || index === undefined) return truncate(section.heading ?? '', width)
+  if (!row || index === undefined) return [section.heading ?? '', '']
   const title = rowTitle(row, width)
   const start = `${selected ? pointer(row === selected) : ''}${paint.muted(section.mark(index))}`
-  return spread(`${start} ${row === selected ? paint.strong(title) : title}`, section.status(row), width)
+  return [`${start} ${row === selected ? paint.strong(title) : title}`, section.status(row)]
 }
 
 /** The part of the list around the selected row. Only rows that fit are formatted. */
@@ -51,7 +50,8 @@ export function scrolledLines(sections: Section[], selected: Input | undefined, 
   ])
   const at = entries.findIndex(({ section, index }) => index !== undefined && section.rows[index] === selected)
   const start = windowStart(entries.length, at, rows)
-  return entries.slice(start, start + rows).map((entry) => entryLine(entry, width, selected))
+  const cells = entries.slice(start, start + rows).map((entry) => cellsOf(entry, width, selected))
+  return tabulate(cells, width)
 }
 
 /** Every heading, so that no kind of row is out of sight, and as many rows of each as fit. */
@@ -59,7 +59,7 @@ export function summaryLines(sections: Section[], { width, rows }: Size): string
   const filled = sections.filter((section) => section.rows.length > 0)
   let room = rows - filled.length
   const wanted = filled.map((section) => section.rows.length)
-  return filled.flatMap((section, at) => {
+  const cells = filled.flatMap((section, at): Cells[] => {
     const reserved = Math.min(
       Math.floor(room / 2),
       wanted.slice(at + 1).reduce((sum, count) => sum + count, 0),
@@ -67,10 +67,12 @@ export function summaryLines(sections: Section[], { width, rows }: Size): string
     const share = Math.max(0, Math.min(section.rows.length, room - reserved))
     room -= share
     const listed = share < section.rows.length && share > 1 ? share - 1 : share
+    const more: Cells = [paint.muted(`… ${section.rows.length - listed} more`), '']
     return [
-      entryLine({ section }, width, undefined),
-      ...section.rows.slice(0, listed).map((_, index) => entryLine({ section, index }, width, undefined)),
-      ...(listed < share ? [truncate(paint.muted(`… ${section.rows.length - listed} more`), width)] : []),
+      cellsOf({ section }, width),
+      ...section.rows.slice(0, listed).map((_, index) => cellsOf({ section, index }, width)),
+      ...(listed < share ? [more] : []),
     ]
   })
+  return tabulate(cells, width)
 }

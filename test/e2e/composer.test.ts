@@ -93,6 +93,16 @@ test('@ completes a file of the project, and the model gets its content', async 
   expect(sentText(request)).toContain('const retries = 3')
 })
 
+test('under NO_COLOR, the menu, a label and a shell line have no colour', async () => {
+  const { terminal } = await startTui([], { env: { NO_COLOR: '1' } })
+  terminal.type('/')
+  await terminal.waitFor('/queue')
+  terminal.type('\x7f!')
+  terminal.paste(lines(20))
+  await terminal.waitFor('![Pasted')
+  expect(terminal.raw).not.toMatch(/\x1b\[3[0-8]m/)
+})
+
 test('a draft that mentions a text file still steers', async () => {
   const { terminal, model } = await startBusyTui([], { files: { 'a.ts': 'code' } })
   terminal.type('see @a.ts\x13')

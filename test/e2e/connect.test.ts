@@ -36,7 +36,7 @@ test('a key is hidden, checked and stored privately, and the first prompt then g
   expect(existsSync(keyFile(workspace))).toBe(false)
 
   terminal.paste(`${MOCK_KEY}\n`)
-  await terminal.waitFor(`> ${'*'.repeat(MOCK_KEY.length)} `)
+  await terminal.waitFor(`> ${'*'.repeat(MOCK_KEY.length)}\n`)
   terminal.press('enter')
   await terminal.waitFor('Choose a model')
   terminal.type('coder\r')

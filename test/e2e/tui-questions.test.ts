@@ -49,10 +49,16 @@ test('a command that is taller than the screen can be read to its end', async ()
   const seen = new Set()
   for (let next = 1; next <= 30; terminal.press('pagedown')) {
     const screen = await terminal.waitFor(`lines ${next}-`)
-    for (const [, number] of screen.matchAll(/│ touch file-(\d+)/g)) seen.add(number)
+    for (const [, number] of screen.matchAll(/│ +touch file-(\d+)/g)) seen.add(number)
     next = Number(/lines \d+-(\d+)/.exec(screen)[1]) + 1
   }
   expect(seen.size).toBe(30)
+})
+
+test('on a screen of ten rows, a question still shows what it is about', async () => {
+  const { terminal } = await startTui([bash('touch one\ntouch two\ntouch three')], { cols: 40, rows: 10 })
+  terminal.send('go')
+  expect(await terminal.waitFor('❯ Allow once')).toMatch(/Run this command\?\n.*touch one\n.*lines 1-1 of 3/)
 })
 
 test('a project with powerful settings is asked about once', async () => {

@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest'
+import { gate } from '../support/model-server.ts'
+import { occurrences, startTui } from '../support/tui.ts'
+
+const FILLER = Array.from({ length: 40 }, (_, index) => `- line ${index}\n`).join('')
+
+/** A full screen, with twelve rows in the queue. */
+async function startWithQueue() {
+  const { terminal } = await startTui([{ text: [FILLER, gate().wait] }])
+  terminal.send('start', ...Array.from({ length: 12 }, (_, index) => `row ${index}`))
+  await terminal.waitFor((screen) => screen.includes('line 39') && screen.includes('Follow-ups · 12'))
+  return terminal
+}
+
+test('narrowing the terminal under a tall dialog leaves one dialog', async () => {
+  const terminal = await startWithQueue()
+  terminal.press('ctrl+q')
+  await terminal.waitFor('Queue · 1/12')
+  terminal.resize(60, 24)
+  await terminal.waitFor(/K move up\n/)
+  const all = terminal.scrollback()
+  expect(['line 39', 'Responding', 'Queue · 1/12'].map((part) => occurrences(all, part))).toEqual([1, 1, 1])
+})
+
+test('a terminal that gets shorter than the live area is not made to keep it', async () => {
+  const terminal = await startWithQueue()
+  // tmux copies the screen to its scrollback when it is erased from the corner.
+  const erasedFrom = []
+  terminal.emulator.parser.registerCsiHandler({ final: 'J' }, () => {
+    erasedFrom.push(terminal.cursor())
+    return false
+  })
+  terminal.resize(80, 8)
+  const { baseY: scrolledByTerminal } = terminal.emulator.buffer.active
+  await terminal.waitFor((screen) => erasedFrom.length > 1 && screen.includes('enter queue'))
+  expect(erasedFrom).not.toContainEqual({ x: 0, y: 0 })
+  expect(terminal.emulator.buffer.active.baseY).toBe(scrolledByTerminal)
+})
