@@ -43,7 +43,15 @@ export function queueHandlers(sessions: Sessions): Handlers<NamesOf<'queue'>> {
 
   async function everyRow(): Promise<Row[]> {
     const readable = (await sessions.list()).filter(({ info }) => info.directory && !info.parentID)
-    return readable.reverse().flatMap(({ info }) => allRows(sessions.peek(info.id)))
+    return readable.reverse().flatMap(({ info }) => {
+      try {
+        return allRows(sessions.peek(info.id))
+      } catch (error) {
+        // It was deleted since it was listed.
+        if (error instanceof TillerError && error.kind === 'not_found') return []
+        throw error
+      }
+    })
   }
 
   return {
