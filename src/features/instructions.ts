@@ -54,6 +54,9 @@ class Reader {
   }
 }
 
+/** The instructions that a session began with. They are the last section of its system text. */
+const instructionsIn = (system = ''): string => /^Instructions from \/.*/ms.exec(system)?.[0] ?? ''
+
 const filesIn = (folders: string[]): string[] => folders.flatMap((folder) => NAMES.map((name) => join(folder, name)))
 
 function instructionFilesSeen({ state }: Session): unknown[] {
@@ -90,8 +93,11 @@ export function instructionsFeature({ root, directory, paths }: Project): Featur
     instructions: standingText,
     planStep({ reminders }, session) {
       const text = standingText(session)
-      if (!session.state.system?.includes(text))
-        reminders.push({ key: 'instructions', text: `The instructions have changed.\n\n${text}` })
+      reminders.push({
+        key: 'instructions',
+        text: `The instructions have changed.\n\n${text || 'There are none now.'}`,
+        onlyAsUpdate: text === instructionsIn(session.state.system),
+      })
     },
     afterTool({ tool, input }, result, session) {
       if (tool !== 'read' || result.outcome) return result

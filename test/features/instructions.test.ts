@@ -47,6 +47,19 @@ test('instructions that changed since the session began go in as a note', async 
   expect(saidIn(rig.model.requests[1])).toContain('New rule.')
 })
 
+test('so do instructions that were shortened, removed or put back', async () => {
+  const whole = 'Use tabs.\nNever test.'
+  let rig = await startRig({ files: { 'AGENTS.md': whole } })
+  await rig.ask('Begin')
+  for (const content of ['Use tabs.', '', whole]) {
+    rig.workspace.write('AGENTS.md', content)
+    rig = await rig.restart()
+    await rig.ask('Go on')
+    const note = rig.state.messages.findLast(({ role }) => role === 'note')
+    expect(note.text).toMatch(new RegExp(`^The instructions have changed.*${content || 'none now.'}$`, 's'))
+  }
+})
+
 test('a Markdown file is a slash command, and a broken one says why', async () => {
   const files = {
     '.claude/commands/git/review.md':
