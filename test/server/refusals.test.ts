@@ -92,6 +92,7 @@ test('an unknown id is a 404, also when it spells a path to a real session', asy
       expect(await http(...route.split(' '))).toMatchObject({ status: 404, body: { name: 'NotFound' } })
     }
   }
+  await expect(client.taskQueue.pause({ taskID: 'none' })).rejects.toThrow('no such row')
   await expect(client.session.withdraw({ sessionID, clientID: '..' })).rejects.toThrow('clientID must be an id')
   expect(await client.session.list()).toHaveLength(1)
 })

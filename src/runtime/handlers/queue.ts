@@ -11,10 +11,22 @@ import type { Handlers, NamesOf } from './handlers.ts'
 
 const WAITING: Input['status'][] = ['queued', 'paused']
 
+function noSuchRow(): never {
+  throw new TillerError('not_found', 'There is no such row in the queue.')
+}
+
+function ifFound<Value>(find: () => Value): Value | undefined {
+  try {
+    return find()
+  } catch (error) {
+    if (error instanceof TillerError && error.kind === 'not_found') return undefined
+    throw error
+  }
+}
+
 function rowIn(state: Readonly<SessionState>, id: string): Input {
   const input = state.inputs.get(id)
-  if (!input?.isRow) throw new TillerError('not_found', 'There is no such row in the queue.')
-  return input
+  return input?.isRow ? input : noSuchRow()
 }
 
 function setHeld({ channel }: OpenSession, id: string, held: boolean): void {
@@ -23,6 +35,8 @@ function setHeld({ channel }: OpenSession, id: string, held: boolean): void {
 }
 
 export function queueHandlers(sessions: Sessions): Handlers<NamesOf<'queue'>> {
+  const ownerOf = (id: string): OpenSession => ifFound(() => sessions.open(sessionOfRow(id))) ?? noSuchRow()
+
   /** Changes a row that has one of the statuses `from`, and starts whatever can then run. */
   function change(
     id: string,
@@ -30,7 +44,7 @@ export function queueHandlers(sessions: Sessions): Handlers<NamesOf<'queue'>> {
     from: Input['status'][],
     act: (session: OpenSession, input: Input) => void,
   ): Row {
-    const session = sessions.open(sessionOfRow(id))
+    const session = ownerOf(id)
     const input = rowIn(session.state, id)
     if (!from.includes(input.status)) {
       const status = input.steering ? 'steered' : input.status
@@ -44,13 +58,9 @@ export function queueHandlers(sessions: Sessions): Handlers<NamesOf<'queue'>> {
   async function everyRow(): Promise<Row[]> {
     const readable = (await sessions.list()).filter(({ info }) => info.directory && !info.parentID)
     return readable.reverse().flatMap(({ info }) => {
-      try {
-        return allRows(sessions.peek(info.id))
-      } catch (error) {
-        // It was deleted since it was listed.
-        if (error instanceof TillerError && error.kind === 'not_found') return []
-        throw error
-      }
+      // It may have been deleted since it was listed.
+      const state = ifFound(() => sessions.peek(info.id))
+      return state ? allRows(state) : []
     })
   }
 
@@ -60,11 +70,11 @@ export function queueHandlers(sessions: Sessions): Handlers<NamesOf<'queue'>> {
       return rows.filter((row) => !status || row.status === status)
     },
     'queue.get'({ id }) {
-      const state = sessions.peek(sessionOfRow(id))
+      const state = ifFound(() => sessions.peek(sessionOfRow(id))) ?? noSuchRow()
       return toRow(state, rowIn(state, id))
     },
     'queue.steer'({ id, delivery = 'boundary' }) {
-      const session = sessions.open(sessionOfRow(id))
+      const session = ownerOf(id)
       return steerRow(session, rowIn(session.state, id).id, delivery)
     },
     'queue.promote': ({ sessionID, delivery = 'boundary' }) => promote(sessions.open(sessionID), delivery),
@@ -96,7 +106,7 @@ export function queueHandlers(sessions: Sessions): Handlers<NamesOf<'queue'>> {
     'queue.retry': ({ id }) =>
       change(id, 'retried', ['failed', 'cancelled'], (session) => session.commit({ type: 'input.retried', id })),
     'queue.hold'({ id, held }) {
-      const { status } = rowIn(sessions.open(sessionOfRow(id)).state, id)
+      const { status } = rowIn(ownerOf(id).state, id)
       return change(id, 'edited', held ? WAITING : [status], (session) => setHeld(session, id, held))
     },
     'queue.edit': ({ id, text }) =>
