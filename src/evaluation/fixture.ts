@@ -1,8 +1,7 @@
 import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { oneLine } from '../common/text.ts'
-import { runCommand } from '../process/run.ts'
+import { runGit } from '../process/git.ts'
 import { codeOf, TillerError } from '../protocol/errors.ts'
 import type { Task } from './manifest.ts'
 
@@ -16,10 +15,8 @@ const PLAIN_GIT = {
   GIT_COMMITTER_EMAIL: 'tiller@localhost',
 }
 
-async function git(cwd: string, ...args: string[]): Promise<void> {
-  const { exitCode, stderr } = await runCommand('git', args, { cwd, env: { PATH: process.env.PATH, ...PLAIN_GIT } })
-  if (exitCode !== 0) throw new TillerError('failed', `git ${args[0]} failed in a fixture: ${oneLine(stderr, 300)}`)
-}
+const git = (cwd: string, ...args: string[]): Promise<string> =>
+  runGit(args, { cwd, env: { PATH: process.env.PATH, ...PLAIN_GIT } })
 
 async function writeFiles(directory: string, files: Task['files'], field: string): Promise<void> {
   for (const [index, { path, content }] of files.entries()) {
