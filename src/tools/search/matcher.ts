@@ -3,6 +3,8 @@ export async function globMatcher(pattern: string, anchored = false): Promise<(p
   const { default: picomatch } = await import('picomatch')
   const negated = pattern.startsWith('!')
   const glob = pattern.slice(Number(negated))
-  const matches = picomatch(glob, { dot: true, basename: !anchored && !glob.includes('/') })
+  // Web routers name folders `(shop)` and `[...slug]`, and a model seldom escapes those.
+  const literal = glob.replace(/(?<!\\)[()[\]]/g, '\\$&')
+  const matches = picomatch([glob, literal], { dot: true, basename: !anchored && !glob.includes('/') })
   return (path) => matches(path) !== negated
 }

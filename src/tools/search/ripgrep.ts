@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { finished } from 'node:stream/promises'
 import { startChild } from '../../process/child.ts'
 
 /** Dotfiles are part of a project, but Git's own folder is not. */
-const COMMON_FLAGS = ['--no-config', '--no-messages', '--hidden', '--no-require-git', '--glob=!.git']
+const COMMON_FLAGS = ['--no-config', '--no-messages', '--hidden', '--glob=!.git']
 const MAX_ERROR_CHARS = 2000
 
 export interface RipgrepOptions {
@@ -12,6 +14,9 @@ export interface RipgrepOptions {
   separator?: '\n' | '\0'
 }
 
+const isInRepository = (folder: string): boolean =>
+  existsSync(join(folder, '.git')) || (folder !== dirname(folder) && isInRepository(dirname(folder)))
+
 /** Runs ripgrep, honouring ignore files, and hands each record to `take` until that returns false. */
 export async function ripgrep(
   args: string[],
@@ -19,8 +24,10 @@ export async function ripgrep(
   take: (record: string) => boolean,
 ): Promise<void> {
   const { rgPath } = await import('@vscode/ripgrep')
+  // In a repository this flag would also bring in the ignore files above it.
+  const flags = [...COMMON_FLAGS, ...(isInRepository(cwd) ? [] : ['--no-require-git'])]
   // The environment only tells it where the user's global ignore file is.
-  const child = await startChild(rgPath, [...COMMON_FLAGS, ...args], { cwd, env: process.env })
+  const child = await startChild(rgPath, [...flags, ...args], { cwd, env: process.env })
   let wanted = true
   const stop = (): void => {
     wanted = false

@@ -94,3 +94,15 @@ test("the project's files are listed without the ignored ones and Git's own", as
   ])
   expect(await listProjectFiles(createWorkspace().directory)).toEqual([])
 })
+
+test('brackets in a glob also stand for themselves, as in the folders of a web router', async () => {
+  const rig = await startTools({ files: { 'app/(shop)/[...slug]/page.tsx': 'x\n' } })
+  for (const pattern of ['app/(shop)/**', '**/[...slug]/*.tsx', '*.(ts|tsx)']) {
+    expect((await rig.call('glob', { pattern })).text).toBe('app/(shop)/[...slug]/page.tsx')
+  }
+})
+
+test("an ignore file above the repository, such as a home folder's, hides nothing in it", async () => {
+  const rig = await startTools({ files: { '../.gitignore': '*\n', 'src/a.ts': 'needle\n' }, git: true })
+  expect((await rig.call('grep', { pattern: 'needle', path: 'src' })).text).toBe('src/a.ts:1: needle')
+})
