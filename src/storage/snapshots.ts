@@ -4,7 +4,6 @@ import { existsSync } from 'node:fs'
 import { access, constants, link, lstat, mkdir, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises'
 import { basename, dirname, join, relative } from 'node:path'
 import { isInside } from '../common/paths.ts'
-// biome-ignore lint/style/noRestrictedImports: the store is a Git repository.
 import { runGit, splitRecords } from '../process/git.ts'
 import type { Project } from '../protocol/project.ts'
 import type { Snapshots } from '../protocol/snapshots.ts'
@@ -50,7 +49,7 @@ export function shadowSnapshots({ root, paths, env }: Project): Snapshots {
       cwd: root,
       env: { PATH: env.PATH, GIT_DIR: store, GIT_WORK_TREE: root, GIT_INDEX_FILE: index, GIT_CONFIG_NOSYSTEM: '1' },
       settings: [`core.excludesFile=${join(root, '.git/info/exclude')}`, 'core.quotePath=false'],
-      input: input?.map((record) => `${record}\0`).join(''),
+      input: input?.map((line) => `${line}\0`).join(''),
     })
   const storeExists = (): boolean => existsSync(join(store, 'HEAD'))
 
@@ -94,8 +93,8 @@ export function shadowSnapshots({ root, paths, env }: Project): Snapshots {
     }
   }
 
-  /** Brings the index up to date with the project's files. */
-  async function update(index: string, signal?: AbortSignal): Promise<void> {
+  /** Brings the index up to date with the project's files, and stores them. */
+  async function record(index: string, signal?: AbortSignal): Promise<string> {
     const listed = await git(['ls-files', '-z', '--others', '--modified', '--exclude-standard'], { index, signal })
     // A name that ends in a slash is a nested repository.
     const changed = splitRecords(listed).filter((path) => !path.endsWith('/'))
@@ -111,6 +110,7 @@ export function shadowSnapshots({ root, paths, env }: Project): Snapshots {
     const standIns = changed.filter((path) => !kept.has(path)).map((path) => NOT_STORED + path)
     if (standIns.length > 0)
       await git(['update-index', '--replace', '-z', '--index-info'], { index, input: standIns, signal })
+    return (await git(['write-tree'], { index, signal })).trim()
   }
 
   async function take(signal?: AbortSignal): Promise<string> {
@@ -118,12 +118,22 @@ export function shadowSnapshots({ root, paths, env }: Project): Snapshots {
     return withIndex(async (index) => {
       // Starting from the last index spares Git from reading unchanged files. A link keeps its time, which Git needs.
       await link(sharedIndex, index).catch(() => {})
-      await update(index, signal)
-      const snapshot = (await git(['write-tree'], { index, signal })).trim()
+      const snapshot = await record(index, signal).catch(async () => {
+        // Git refuses to update an entry whose file has become a folder, or whose folder has become a link.
+        await rm(index, { force: true })
+        return record(index, signal)
+      })
       await markWanted(store, snapshot)
       await rename(index, sharedIndex).catch(() => {})
       return snapshot
     })
+  }
+
+  async function ignoredAmong(candidates: string[]): Promise<string[]> {
+    // Without the `./`, Git reads a leading colon as the start of an option.
+    const input = candidates.map((path) => `./${path}`)
+    const listed = await git(['check-ignore', '--no-index', '-z', '--stdin'], { input, accept: 1 })
+    return splitRecords(listed).map((path) => path.slice(2))
   }
 
   async function restore(snapshot: string, asked: string[], index: string): Promise<string[]> {
@@ -139,9 +149,7 @@ export function shadowSnapshots({ root, paths, env }: Project): Snapshots {
     // A file can be missing from the snapshot only because it was ignored then, and such a file must stay.
     for (const path of extra.filter(isIgnoreFile)) await remove(path)
     await checkOut(wanted.filter((path) => stored.has(path) && isIgnoreFile(path)))
-    const ignored = new Set(
-      splitRecords(await git(['check-ignore', '--no-index', '-z', '--stdin'], { input: extra, accept: 1 })),
-    )
+    const ignored = new Set(await ignoredAmong(extra))
     for (const path of extra) if (!ignored.has(path)) await remove(path)
     await checkOut(wanted.filter((path) => stored.has(path)))
     return wanted.filter((path) => !ignored.has(path))

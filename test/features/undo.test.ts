@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs'
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { gate } from '../support/model-server.ts'
@@ -185,6 +185,22 @@ test('redo brings back a file that the user saved while a command ran', async ()
   expect(rig.workspace.read('mine.txt')).toBe('mine')
 })
 
+test('a file that became a folder, a folder that became a link and an odd name are undone', async () => {
+  const command = 'rm -r config lib; mkdir config; touch config/a ":(b)"; ln -s config lib'
+  const rig = await start([shell(command)], { files: { config: 'one', 'lib/c': 'two' } })
+  await rig.ask('Go')
+  await rig.command('/undo')
+  expect(readdirSync(rig.workspace.directory).sort()).toEqual(['config', 'lib'])
+  expect([rig.workspace.read('config'), rig.workspace.read('lib/c')]).toEqual(['one', 'two'])
+})
+
+test('a file that cannot be read costs the others nothing', async () => {
+  const rig = await start([shell('echo x > a.txt')], { files: { locked: 'x' } })
+  chmodSync(rig.workspace.path('locked'), 0)
+  await rig.ask('Go')
+  expect((await rig.command('/undo')).text).toContain('1 file: a.txt.')
+})
+
 test('a slow command straight after a batch is undone too', async () => {
   const batch = call('batch', { tool_calls: [{ tool: 'write', parameters: { filePath: 'a.txt', content: 'x' } }] })
   const rig = await start([{ calls: [...batch.calls, ...shell('sleep 0.5; echo x > b.txt').calls] }])
@@ -241,6 +257,13 @@ test('a session that is unused for 90 days loses its snapshots, and undo then ta
   expect(await sessions[0].undo()).toMatchObject({ draft: 'Go', text: expect.stringContaining('no longer stored') })
   await sessions[1].undo()
   expect([rig.workspace.read('a.txt'), rig.workspace.read('b.txt')]).toEqual(['new\n', 'old b.txt'])
+})
+
+test("deleting a session frees its snapshots, and keeps the other's", async () => {
+  const { rig, sessions } = await twoSessions()
+  await rig.workspace.tiller(['session', 'delete', sessions[0].id])
+  expect(sessions.map(({ isStored }) => isStored())).toEqual([false, true])
+  expect((await sessions[1].undo()).text).toContain('restored 1 file')
 })
 
 test('deleting the store costs only the undo of files', async () => {
