@@ -78,7 +78,8 @@ export function arenaFeature(project: Project, findChecks: FindChecks): Feature 
       const { commands, verify } = findChecks(session)
       await authorize(commands.map((command) => ({ kind: 'bash', command })))
       const contest = new Contest(project, worktrees, verify, session)
-      const plan = { prompt, partID, models: Array.from({ length: attempts }, (_, at) => models[at % models.length]) }
+      const modelOf = (at: number): string | undefined => (models.length > 0 ? models[at % models.length] : undefined)
+      const plan = { prompt, partID, models: Array.from({ length: attempts }, (_, at) => modelOf(at)) }
       const done = contest
         .run(plan, (child) =>
           child.session.subscribe(({ type }) => type === 'committed' && progress(progressOf(contest.children))),

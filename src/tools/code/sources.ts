@@ -66,15 +66,8 @@ export class Sources {
   /** Where `name` stands as a whole word in the project, by ripgrep. */
   async mentions(name: string): Promise<{ places: Place[]; truncated: boolean }> {
     const places: Place[] = []
-    const args = [
-      '--files-with-matches',
-      '--null',
-      '--fixed-strings',
-      '--word-regexp',
-      '--regexp',
-      name,
-      this.directory,
-    ]
+    const flags = ['--files-with-matches', '--null', '--fixed-strings', '--word-regexp']
+    const args = [...flags, '--regexp', name, this.directory]
     await ripgrep(args, { cwd: this.directory, signal: this.signal, separator: '\0' }, (path) => {
       if (this.mayShow(path)) places.push(...this.occurrences(path, name).slice(0, MAX_MENTIONS))
       return places.length < MAX_MENTIONS

@@ -46,12 +46,8 @@ export async function subjectsNamed(servers: LanguageServers, sources: Sources, 
     const outline = await outlineOf(servers, sources, path)
     if (!outline) continue
     const { server, symbols } = outline
-    subjects.push(
-      ...subjectsOf(
-        server,
-        symbols.filter((symbol) => symbol.name === name),
-      ),
-    )
+    const declared = symbols.filter((symbol) => symbol.name === name)
+    subjects.push(...subjectsOf(server, declared))
     if (subjects.length === 0 && sources.named)
       return [{ name, known: { server, place: await locate(server, sources, path, name) } }]
   }

@@ -53,22 +53,22 @@ function fit(value: unknown, room: number): unknown {
   return Object.fromEntries(fields.map(([key, field]) => [key, fit(field, room * 0.8)]))
 }
 
-function project({ data }: Progress, selections: Selection[]): { selected: object[]; truncated: boolean } {
-  const chosen = selections.map((selection) => {
+interface Projection {
+  selected: object[]
+  truncated: boolean
+}
+
+function project({ data }: Progress, selections: Selection[]): Projection {
+  const projection: Projection = { selected: [], truncated: false }
+  for (const selection of selections) {
+    const { step, path } = selection
     const { value, truncated } = select(data, selection)
     const fitted = fit(value, MAX_OUTPUT_BYTES / selections.length)
-    const sourceWasCut = (data.get(selection.step) as { truncated?: boolean } | undefined)?.truncated === true
-    return {
-      step: selection.step,
-      path: selection.path,
-      value: fitted,
-      truncated: truncated || sourceWasCut || fitted !== value,
-    }
-  })
-  return {
-    selected: chosen.map(({ truncated: _, ...entry }) => entry),
-    truncated: chosen.some(({ truncated }) => truncated),
+    const sourceWasCut = (data.get(step) as { truncated?: boolean } | undefined)?.truncated === true
+    projection.selected.push({ step, path, value: fitted })
+    projection.truncated ||= truncated || sourceWasCut || fitted !== value
   }
+  return projection
 }
 
 export const readRecipe = defineTool({
@@ -84,7 +84,7 @@ export const readRecipe = defineTool({
     let status = await runSteps(recipe, context.nest(deadline.signal), progress).finally(() => clearTimeout(timer))
     let error =
       deadline.signal.aborted && status === 'error' ? 'The recipe passed its deadline of 60 seconds.' : undefined
-    let projection: ReturnType<typeof project> = { selected: [], truncated: status === 'output_budget' }
+    let projection: Projection = { selected: [], truncated: status === 'output_budget' }
     try {
       if (status === 'completed') projection = project(progress, recipe.select ?? [])
     } catch (cause) {
