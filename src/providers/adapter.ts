@@ -4,7 +4,7 @@ import type { ModelInfo, ModelRequest, Protocol, StreamPart } from '../protocol/
 import type { Project } from '../protocol/project.ts'
 import type { Options } from './efforts.ts'
 import type { Endpoint } from './endpoint.ts'
-import type { Workaround } from './workarounds.ts'
+import type { Workarounds } from './workarounds.ts'
 
 /** The model that an adapter is made for. */
 export interface Target {
@@ -13,8 +13,7 @@ export interface Target {
   info: ModelInfo
   config: ModelConfig
   stallMs: number
-  /** Grows as the server refuses things. */
-  workarounds: Set<Workaround>
+  workarounds: Workarounds
 }
 
 export interface Attempt {

@@ -11,6 +11,7 @@ const OVERFLOW = new RegExp(
     'input token count.*exceeds', // Google
     'exceed.context.size|exceeds the available context|context size has been exceeded', // llama.cpp
     'maximum (context|prompt|model) length', // vLLM, OpenRouter, Mistral, DeepSeek, xAI
+    'prompt token count.*exceeds the limit|context window exceeds limit', // GitHub Copilot, MiniMax
     "(greater|longer) than the (model's )?context length|context length of only", // LM Studio, Together
     'reduce the length of the messages|exceeded model token limit|input is too long', // Groq, Moonshot, Bedrock
   ].join('|'),
@@ -19,6 +20,8 @@ const OVERFLOW = new RegExp(
 const WRONG_KEY = /API.key.(not valid|invalid|expired)|(incorrect|invalid).api.key|authentication_error/i
 /** These come as 429 too, but waiting does not help. */
 const OUT_OF_CREDIT = /insufficient.(quota|balance)|credit balance|billing_error|spend.limit/i
+/** Groq checks the model's calls itself, and a second try usually gives a good one. */
+const BAD_CALL = /"tool_use_failed"/
 const NO_SERVER = ['ECONNREFUSED', 'ENOTFOUND']
 
 interface Details {
@@ -27,13 +30,18 @@ interface Details {
   body?: string
   /** The system error, such as `ECONNREFUSED`. */
   code?: string
+  /** The variable that names the proxy, when that is what failed. */
+  proxy?: string
 }
 
 /** Servers nest their message in many ways. */
 function messageIn(value: unknown): string | undefined {
   if (typeof value === 'string') return value
   if (typeof value !== 'object' || value === null) return undefined
-  const { error, message, detail, response, 0: first } = value as Record<string, unknown>
+  const { metadata, error, message, detail, response, 0: first } = value as Record<string, unknown>
+  // OpenRouter says only "Provider returned error", and quotes the provider beside that.
+  const { raw } = Object(metadata)
+  if (raw && typeof raw === 'string') return messageInBody(raw) ?? raw
   return messageIn(error) || messageIn(message) || messageIn(detail) || messageIn(response) || messageIn(first)
 }
 
@@ -60,7 +68,9 @@ export class Failure extends Error {
 
   /** `unavailable` is worth another attempt. */
   get reason(): ModelError['reason'] {
-    const { status = 500, headers, code = '' } = this.details
+    const { status = 500, headers, code = '', proxy } = this.details
+    if (proxy) return status >= 500 ? 'unavailable' : 'refused'
+    if (this.mentions(BAD_CALL)) return 'unavailable'
     if (status === 401 || this.mentions(WRONG_KEY)) return 'auth'
     if (status === 413 || (status !== 429 && this.mentions(OVERFLOW))) return 'overflow'
     if (status === 403) return 'auth'
@@ -73,10 +83,10 @@ export class Failure extends Error {
     return NO_SERVER.includes(this.details.code ?? '')
   }
 
-  /** The wait that the server asked for: in a header or, from Google, in the body. */
+  /** The wait that the server asked for: in a header or, from Google and inside OpenAI's streams, in the body. */
   get retryAfterMs(): number | undefined {
     const { headers = {}, body = '' } = this.details
-    const after = headers['retry-after'] || /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]
+    const after = headers['retry-after'] || /(?:"retryDelay":\s*"|try again in )([\d.]+)s\b/.exec(body)?.[1]
     const waits = [Number(headers['retry-after-ms']), Number(after) * 1000, Date.parse(after ?? '') - Date.now()]
     const wait = waits.find(Number.isFinite)
     return wait === undefined ? undefined : Math.max(0, wait)
@@ -107,7 +117,8 @@ function addressOf({ baseURL }: Endpoint): string {
 
 function adviceFor(failure: Failure, endpoint: Endpoint): string {
   const { id, key } = endpoint
-  const { status = 0 } = failure.details
+  const { status = 0, proxy } = failure.details
+  if (proxy) return `Check ${proxy}, or add this host to NO_PROXY.`
   if (failure.reason === 'auth') {
     return key ? `Check the API key from ${key.source}.` : `It needs an API key. ${howToGiveKey(endpoint)}`
   }

@@ -1,35 +1,19 @@
 import { once } from 'node:events'
-import type { Agent, IncomingMessage, request } from 'node:http'
+import type { IncomingMessage } from 'node:http'
 import { codeOf } from '../protocol/errors.ts'
 import { Failure } from './failure.ts'
+import { routeTo } from './route.ts'
 
 // Requests go over node:http, since the global fetch compiles a WebAssembly parser at first use and has no idle timeout
 // of its own to set.
 
 const MAX_ERROR_CHARS = 64 * 1024
-/** Outlasts most tool calls, so that the next step needs no new TLS handshake. */
-const KEEP_ALIVE_MS = 60_000
 
 /** A short response is read as it comes. A longer one is read at this interval, since each wake-up has a price. */
 const UNPACED_READS = 50
 const PACE_MS = 100
 /** A read this large means that the server is ahead, and a pause would hold it up. */
 const BACKLOG_BYTES = 64 * 1024
-
-const agents = new Map<string, Agent>()
-
-/** Node goes on reading a paused socket until its buffer is full. */
-const UNBUFFERED = { highWaterMark: 1 }
-
-async function connectionTo({ protocol, hostname, origin }: URL): Promise<{ request: typeof request; agent: Agent }> {
-  const client = protocol === 'https:' ? await import('node:https') : await import('node:http')
-  const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)
-  // Node 22.21 and 24.5 read HTTPS_PROXY and NO_PROXY from `proxyEnv`; older ones ignore it.
-  const options = { keepAlive: true, timeout: KEEP_ALIVE_MS, proxyEnv: loopback ? undefined : process.env }
-  const agent = agents.get(origin) ?? new client.Agent({ ...options, ...UNBUFFERED })
-  agents.set(origin, agent)
-  return { request: client.request, agent }
-}
 
 async function refusal(response: IncomingMessage): Promise<Failure> {
   const { statusCode: status, headers } = response
@@ -46,16 +30,18 @@ async function refusal(response: IncomingMessage): Promise<Failure> {
 
 /** Resolves to a successful response, or throws. Silence for `stallMs`, before or after that, is a `Failure`. */
 export async function send(url: string, init: RequestInit, stallMs: number): Promise<IncomingMessage> {
-  const { request, agent } = await connectionTo(new URL(url))
-  init.signal?.throwIfAborted()
+  const { request, agent, proxy } = await routeTo(new URL(url))
+  const signal = init.signal ?? undefined
+  signal?.throwIfAborted()
   // The adapters pass their headers as a plain object.
   const headers = init.headers as Record<string, string>
-  const outgoing = request(url, { agent, method: init.method, headers, signal: init.signal ?? undefined })
+  const outgoing = request(url, { agent, method: init.method, headers, signal })
   let response: IncomingMessage | undefined
   outgoing.setTimeout(stallMs, () => {
     const stalled = new Failure(`nothing came for ${stallMs / 1000} s`)
     ;(response ?? outgoing).destroy(stalled)
   })
+  proxy?.watch(outgoing, stallMs, signal)
   // After the headers an error also reaches the response, where its reader sees it.
   outgoing.on('error', () => {})
   try {
@@ -63,12 +49,12 @@ export async function send(url: string, init: RequestInit, stallMs: number): Pro
   } catch (error) {
     // The server closed an idle connection just as it was picked up again.
     if (outgoing.reusedSocket && codeOf(error) === 'ECONNRESET') return send(url, init, stallMs)
-    throw error
+    throw proxy?.blame(error) ?? error
   }
-  if ((response.statusCode ?? 0) >= 300 || response.headers['content-type']?.includes('html')) {
-    throw await refusal(response)
-  }
-  return response
+  const { statusCode = 0 } = response
+  if (statusCode < 300 && !response.headers['content-type']?.includes('html')) return response
+  const failure = await refusal(response)
+  throw proxy && statusCode === 407 ? proxy.refusal(statusCode) : failure
 }
 
 function pace(response: IncomingMessage): void {

@@ -8,6 +8,7 @@ import { effortsOf } from './efforts.ts'
 import { checkEndpoint, type Endpoint, endpointsOf, findEndpoint } from './endpoint.ts'
 import { readStored, type Stored } from './stored.ts'
 import { StreamingModel } from './streaming-model.ts'
+import { Workarounds } from './workarounds.ts'
 
 /** A reasoning model can be silent for minutes, and a local one for longer while it reads a prompt. */
 const STALL_MS = { hosted: 300_000, local: 900_000 }
@@ -59,7 +60,7 @@ async function openModel(project: Project, endpoint: Endpoint, id: string): Prom
   const [info, { createAdapter }] = await Promise.all([describe(project, endpoint, id), ADAPTERS[endpoint.protocol]()])
   const config = configOf(endpoint, id)
   const stallMs = endpoint.config.options?.stallTimeoutMs ?? STALL_MS[endpoint.local ? 'local' : 'hosted']
-  const target: Target = { project, endpoint, info, config, stallMs, workarounds: new Set() }
+  const target: Target = { project, endpoint, info, config, stallMs, workarounds: new Workarounds(endpoint.protocol) }
   return new StreamingModel(target, effortsOf(endpoint.protocol, id, config), createAdapter(target))
 }
 

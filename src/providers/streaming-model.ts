@@ -11,7 +11,6 @@ import { Failure, failureOf } from './failure.ts'
 import { delayAfter } from './retry.ts'
 import { Stopwatch } from './stopwatch.ts'
 import { truncationWarning } from './truncation.ts'
-import { remedyFor } from './workarounds.ts'
 
 /** Adds to an adapter what all protocols share: retries, valid calls, cost and timing. */
 export class StreamingModel implements Model {
@@ -40,15 +39,15 @@ export class StreamingModel implements Model {
 
     for (let attempt = 1, retries = 0; ; attempt++) {
       signal.throwIfAborted()
-      const inUse = new Set(workarounds)
+      const inUse = new Set(workarounds.quirks)
+      const mended = { ...request, messages: workarounds.applyTo(request.messages) }
       try {
-        return yield* this.attempt(request, options, signal, new Stopwatch(attempt, enteredAt))
+        return yield* this.attempt(mended, options, signal, new Stopwatch(attempt, enteredAt))
       } catch (error) {
         if (signal.aborted || error instanceof TillerError) throw error
         const failure = failureOf(error)
-        const remedy = remedyFor(failure, info.protocol, request.messages, inUse)
-        if (remedy) workarounds.add(remedy.workaround)
-        if (remedy?.warning) yield { type: 'warning', text: remedy.warning }
+        const remedy = workarounds.learnFrom(failure, request.messages, inUse)
+        if (remedy?.warning) yield { type: 'warning', text: `${remedy.warning} It said: ${failure.message}` }
         const delay = remedy ? 0 : Math.ceil(delayAfter(failure, retries++, endpoint))
         yield { type: 'retry', attempt, at: Date.now() + delay, reason: failure.summary }
         await sleep(delay, undefined, { signal })

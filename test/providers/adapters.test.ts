@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { ask, scripted, user } from './harness.ts'
+import { ask, READ, scripted, user } from './harness.ts'
 
 const CALL = { reasoning: 'look first', calls: [{ tool: 'read' }] }
 const claude = { protocol: 'anthropic', id: 'claude-opus-5-5' }
@@ -92,4 +92,21 @@ test('a Responses stream without indexes or item ids, as llama.cpp sends it, sti
   const { server, model } = await scripted([{ raw }], { protocol: 'openai' })
   expect((await ask(model)).calls).toMatchObject([{ callID: 'a' }, { callID: 'b' }])
   expect(server.requests[0].body.input.every(({ type }) => type === 'message')).toBe(true)
+})
+
+const toolWith = (properties) => ({ name: 'odd', description: 'Odd.', schema: { type: 'object', properties } })
+
+test('Gemini gets each schema whole', async () => {
+  const { server, model } = await scripted([], { protocol: 'google' })
+  const tool = toolWith({ free: { type: 'object' }, mixed: { enum: ['auto', 1] }, same: { $ref: '#/properties/free' } })
+  await ask(model, [user('hi')], { tools: [tool] })
+  const declaration = { name: 'odd', description: 'Odd.', parametersJsonSchema: tool.schema }
+  expect(server.requests[0].body.tools).toEqual([{ functionDeclarations: [declaration] }])
+})
+
+test('a parameter name that Claude refuses costs that tool alone, with a warning', async () => {
+  const { server, model } = await scripted([], claude)
+  const { warnings } = await ask(model, [user('hi')], { tools: [toolWith({ $filter: {} }), READ] })
+  expect(warnings).toEqual([expect.stringMatching(/odd is left out.*"\$filter"/)])
+  expect(server.requests[0].tools).toEqual(['read'])
 })

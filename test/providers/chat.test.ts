@@ -127,3 +127,32 @@ test('fields that a server forbids are left out after its first refusal', async 
   expect((await ask(model, [user('hi'), first.assistant, user('more')])).text).toBe('ok')
   expect(server.requests).toHaveLength(4)
 })
+
+test('a server that wants reasoning on every reply gets it on one that a steer cut short', async () => {
+  const message = 'The `reasoning_content` in the thinking mode must be passed back to the API.'
+  const { model } = await scripted(({ body }) =>
+    body.messages[2].reasoning_content ? 'ok' : { status: 400, body: { error: { message } } },
+  )
+  const cutShort = { role: 'assistant', model: model.info.ref, content: [{ type: 'text', text: 'I will' }] }
+  expect((await ask(model, [user('hi'), cutShort, user('stop')])).text).toBe('ok')
+})
+
+test('the output limit goes under the name that the server asks for', async () => {
+  const message = "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens' instead."
+  const { server, model } = await scripted(
+    ({ body }) => (body.max_tokens ? { status: 400, body: { message } } : 'ok'),
+    {
+      settings: { limit: { output: 500 } },
+    },
+  )
+  await ask(model)
+  expect(server.requests[1].body.max_completion_tokens).toBe(500)
+})
+
+test("Mistral's thinking chunks go back as chunks", async () => {
+  const thinking = { type: 'thinking', thinking: [{ type: 'text', text: 'hm' }] }
+  const { server, model } = await scripted([{ raw: [delta({ content: [thinking] }), delta({ content: 'ok' }), STOP] }])
+  await ask(model, [user('hi'), (await ask(model)).assistant, user('more')])
+  const content = [thinking, { type: 'text', text: 'ok' }]
+  expect(server.requests[1].body.messages[2]).toEqual({ role: 'assistant', content })
+})

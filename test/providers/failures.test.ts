@@ -4,6 +4,8 @@ import { expect, test } from 'vitest'
 import { ask, modelsIn, scripted, user } from './harness.ts'
 
 const refusal = (status, message, more = {}) => ({ status, body: { error: { message, ...more } } })
+const throughOpenRouter = (message) =>
+  refusal(400, 'Provider returned error', { metadata: { raw: JSON.stringify({ error: { message } }) } })
 const failureOf = (model, ...rest) =>
   ask(model, ...rest).then(
     () => expect.unreachable(),
@@ -26,6 +28,7 @@ test.each([
 test.each([
   ['retry-after', { status: 429, headers: { 'retry-after': '0.3' } }],
   ['retry-after-ms', { status: 429, headers: { 'retry-after-ms': '300', 'retry-after': '900' } }],
+  ['an event of a stream', { raw: [{ error: { code: 429, message: 'Rate limit. Please try again in 0.3s.' } }] }],
   ["Google's RetryInfo", refusal(429, 'You exceeded your current quota', { details: [{ retryDelay: '0.3s' }] })],
 ])('the wait in %s is kept', async (_, reply) => {
   const { server, model } = await scripted([reply, 'ok'])
@@ -65,6 +68,8 @@ test.each([
   ['an empty account', refusal(429, 'You exceeded your quota', { code: 'insufficient_quota' }), 'exceeded your quota'],
   ['an unknown model', { status: 404, body: { error: 'model "coder-vision" not found' } }, '`tiller models mock`'],
   ['a web page', { status: 200, headers: { 'content-type': 'text/html' }, body: '<html>' }, 'is a web page'],
+  ['a 200 that is no stream', { status: 200, body: { error: 'Unexpected endpoint' } }, '(HTTP 200). Check the address'],
+  ["a provider's refusal through OpenRouter", throughOpenRouter('Budget too low'), 'mock: Budget too low (HTTP 400).'],
   ['a redirect', { status: 308, headers: { location: '/v2' }, body: '' }, 'redirects to /v2'],
   ['escape sequences', refusal(400, 'bad\u001b[2J\nrequest'), 'mock: bad request (HTTP 400).'],
 ])('%s ends the request with one clear message', async (_, reply, expected) => {
@@ -120,6 +125,50 @@ test('a model that refuses images goes on without them', async () => {
   expect(text).toBe('ok')
   expect(warnings).toEqual([expect.stringContaining('refused an attached image')])
   expect(server.requests[1].messages[0].text).toContain('shot.png (image/png) is left out')
+})
+
+test('an image that is refused does not hide later ones', async () => {
+  const shot = (data) => ({ mime: 'image/png', url: `data:image/png;base64,${data}` })
+  const tooLarge = refusal(400, 'At least one of the image dimensions exceed max allowed size: 8000 pixels')
+  const { server, model } = await scripted(
+    ({ body }) => (JSON.stringify(body).includes('HUGE') ? tooLarge : { calls: [{ tool: 'read' }] }),
+    { protocol: 'anthropic', allowPrefixChange: true },
+  )
+  const { assistant, results } = await ask(model)
+  results.results[0].media = [shot('HUGE')]
+  const history = [user('hi'), assistant, results]
+  expect((await ask(model, history)).warnings).toEqual([expect.stringContaining('8000 pixels')])
+  const later = await ask(model, [...history, { role: 'user', content: [{ type: 'file', ...shot('TINY') }] }])
+  expect(later.retries).toEqual([])
+  expect(JSON.stringify(server.requests.at(-1).body)).toContain('TINY')
+})
+
+test.each([
+  ['openai', refusal(400, 'The encrypted content gAAA...DQ== could not be verified.')],
+  ['anthropic', refusal(400, 'messages.1.content.0: Invalid `signature` in `thinking` block')],
+  ['google', refusal(400, 'Corrupted thought signature.')],
+  ['openai-compatible', throughOpenRouter('Corrupted thought signature.')],
+])('reasoning that %s cannot verify is left out, and later reasoning is not', async (protocol, reply) => {
+  const thinks = (reasoning) => ({ reasoning, calls: [{ tool: 'read' }] })
+  const { server, model } = await scripted([thinks('older'), reply, thinks('newer'), 'ok', reply, reply], {
+    protocol,
+    allowPrefixChange: true,
+  })
+  const history = [user('hi')]
+  for (let step = 0; step < 2; step++) {
+    const { assistant, results } = await ask(model, history)
+    history.push(assistant, results)
+  }
+  await ask(model, history)
+  const sent = JSON.stringify(server.requests[3].body)
+  expect([sent.includes('older'), sent.includes('newer')]).toEqual([false, true])
+  expect((await failureOf(model, history)).reason).toBe('refused')
+})
+
+test('a call that Groq finds invalid is asked for again', async () => {
+  const error = { message: 'Failed to call a function.', type: 'invalid_request_error', code: 'tool_use_failed' }
+  const { model } = await scripted([{ raw: [{ error }] }, 'ok'])
+  expect((await ask(model)).text).toBe('ok')
 })
 
 test('a server that reads only the start of a long prompt earns one warning', async () => {

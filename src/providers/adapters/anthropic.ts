@@ -1,5 +1,5 @@
 import { createAnthropic } from '@ai-sdk/anthropic'
-import type { ModelRequest } from '../../protocol/model.ts'
+import type { ModelRequest, ToolDefinition } from '../../protocol/model.ts'
 import type { Adapter, Target } from '../adapter.ts'
 import { fetchStream } from '../http.ts'
 import { filteringEvents, type Words } from './events.ts'
@@ -10,6 +10,8 @@ const CACHED = { anthropic: { cacheControl: { type: 'ephemeral' } } }
 const DROP_BLOCKS = { blockBinding: { prefixMismatchBehavior: 'drop_block' } }
 /** The API needs a limit. The SDK knows each Claude's own, and gives other models too little for a large edit. */
 const OTHER_MODELS_OUTPUT = 16_384
+/** One parameter with any other name, as an MCP tool may have, fails the whole request. */
+const PARAMETER_NAME = /^[\w.-]{1,64}$/
 
 /**
  * Marks the system text, the end of what the next request will repeat, and the end of the previous request: the API
@@ -38,11 +40,19 @@ export function createAdapter(target: Target): Adapter {
   }).messages(info.id)
   const promptFor = promptBuilder(target, { validID: /^[\w-]+$/, dropsStaleReasoning: true })
   const maxOutputTokens = info.limit.output ?? (info.id.includes('claude-') ? undefined : OTHER_MODELS_OUTPUT)
-  return rehearsed((attempt) => {
+  return rehearsed(async function* (attempt) {
+    const { request } = attempt
     const options = { ...attempt.options }
-    if (workarounds.has('drop-thinking'))
+    if (workarounds.quirks.has('drop-thinking')) {
       options.thinking = { type: 'adaptive', ...Object(options.thinking), ...DROP_BLOCKS }
-    const prompt = withCacheMarks(promptFor(attempt.request), attempt.request)
-    return streamSdk(model, attempt, { prompt, provider: 'anthropic', options, maxOutputTokens })
+    }
+    const tools: ToolDefinition[] = []
+    for (const tool of request.tools) {
+      const refused = Object.keys(tool.schema.properties ?? {}).find((name) => !PARAMETER_NAME.test(name))
+      if (refused === undefined) tools.push(tool)
+      else yield { type: 'warning', text: `${tool.name} is left out: Claude takes no parameter named "${refused}".` }
+    }
+    const prompt = withCacheMarks(promptFor(request), request)
+    yield* streamSdk(model, attempt, { prompt, tools, provider: 'anthropic', options, maxOutputTokens })
   })
 }

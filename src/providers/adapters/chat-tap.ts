@@ -16,6 +16,7 @@ interface Chunk {
   choices?: {
     finish_reason?: string | null
     delta?: {
+      content?: unknown
       tool_calls?: (Fragment | null)[] | null
       reasoning?: string | null
       reasoning_content?: string | null
@@ -23,6 +24,8 @@ interface Chunk {
     } | null
   }[]
 }
+
+const isThinking = (chunk: { type?: string } | null): boolean => chunk?.type === 'thinking'
 
 function wordsIn({ choices = [], usage }: Chunk): Words | undefined {
   const [{ delta, finish_reason } = {}] = choices
@@ -36,7 +39,7 @@ function wordsIn({ choices = [], usage }: Chunk): Words | undefined {
 export class ChatTap {
   readonly assembler = new CallAssembler()
   readonly details: Detail[] = []
-  reasoningField?: 'reasoning'
+  reasoningField?: 'reasoning' | 'content'
 
   constructor(private readonly sawToolInput: () => void) {}
 
@@ -51,6 +54,7 @@ export class ChatTap {
       this.reasoningField = 'reasoning'
       delta.reasoning_content = undefined
     }
+    if (Array.isArray(delta.content) && delta.content.some(isThinking)) this.reasoningField = 'content'
     for (const detail of delta.reasoning_details ?? []) this.addDetail(detail)
     for (const fragment of [delta.tool_calls ?? []].flat()) {
       if (fragment?.function?.arguments) this.sawToolInput()

@@ -2,6 +2,7 @@ import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
 import type { JSONObject } from '@ai-sdk/provider'
 import type { Adapter, Target } from '../adapter.ts'
 import { fetchStream } from '../http.ts'
+import type { Quirk } from '../workarounds.ts'
 import { ChatTap } from './chat-tap.ts'
 import { promptBuilder, type WireAssistant, type WireMessage } from './prompt.ts'
 import { rehearsed, settingsOf, streamSdk } from './sdk.ts'
@@ -30,36 +31,54 @@ function withPlainText(message: WireMessage): WireMessage {
   return { role: 'user', content: [{ type: 'text', text: texts.join('\n\n') }] }
 }
 
+/** Mistral's reasoning is a chunk of the message's content. */
+function asChunk(part: WireAssistant['content'][number]): JSONObject[] {
+  if (part.type === 'reasoning') return [{ type: 'thinking', thinking: [{ type: 'text', text: part.text }] }]
+  return part.type === 'text' ? [{ type: 'text', text: part.text }] : []
+}
+
 /** Reasoning goes back in the field that it came in. */
-function withReasoningFields({ content }: WireAssistant, { workarounds }: Target): WireAssistant {
+function withReasoningFields({ content }: WireAssistant, quirks: Set<Quirk>): WireAssistant {
   const fields: JSONObject = {}
   for (const part of content) {
-    if (part.type !== 'reasoning' || workarounds.has('no-reasoning')) continue
+    if (part.type !== 'reasoning' || quirks.has('no-reasoning')) continue
     const { field = 'reasoning_content', details } = part.providerOptions?.chat ?? {}
     if (details) fields.reasoning_details = details
+    else if (field === 'content') fields.content = content.flatMap(asChunk)
     else fields[String(field)] = `${fields[String(field)] ?? ''}${part.text}`
   }
+  // Kimi refuses an empty one.
+  if (quirks.has('always-reasoning')) fields.reasoning_content ||= ' '
   const said = content.filter(({ type }) => type !== 'reasoning')
   return { role: 'assistant', content: said, providerOptions: { openaiCompatible: fields } }
 }
 
+function withQuirks(body: Record<string, unknown>, quirks: Set<Quirk>): Record<string, unknown> {
+  return {
+    ...body,
+    ...(quirks.has('no-usage') && { stream_options: undefined }),
+    ...(quirks.has('completion-tokens') && { max_tokens: undefined, max_completion_tokens: body.max_tokens }),
+  }
+}
+
 export function createAdapter(target: Target): Adapter {
-  const { endpoint, info, stallMs, workarounds } = target
+  const { endpoint, info, stallMs } = target
+  const { quirks } = target.workarounds
   const isMistral = MISTRAL_FAMILY.test(info.ref)
-  if (isMistral) workarounds.add('alternate-roles')
+  if (isMistral) quirks.add('alternate-roles')
   const taps = new WeakMap<AbortSignal, ChatTap>()
   const model = createOpenAICompatible({
     ...settingsOf(target),
     name: 'chat',
     apiKey: endpoint.key?.value,
     includeUsage: true,
-    transformRequestBody: (body) => (workarounds.has('no-usage') ? { ...body, stream_options: undefined } : body),
+    transformRequestBody: (body) => withQuirks(body, quirks),
     fetch: (url, init) => fetchStream(url, init, stallMs, init?.signal ? taps.get(init.signal)?.filter : undefined),
   }).chatModel(info.id)
   const promptFor = promptBuilder(target, {
     validID: isMistral ? /^[a-zA-Z0-9]{9}$/ : undefined,
     textOnlyResults: true,
-    finishAssistant: (message) => withReasoningFields(message, target),
+    finishAssistant: (message) => withReasoningFields(message, quirks),
   })
   // Claude caches nothing unless it is asked to.
   const caching = info.ref.startsWith('openrouter/anthropic/') && { cache_control: { type: 'ephemeral' } }
@@ -68,7 +87,7 @@ export function createAdapter(target: Target): Adapter {
     const tap = new ChatTap(attempt.sawToolInput)
     taps.set(attempt.signal, tap)
     const plain = promptFor(attempt.request)
-    const prompt = (workarounds.has('alternate-roles') ? withAlternatingRoles(plain) : plain).map(withPlainText)
+    const prompt = (quirks.has('alternate-roles') ? withAlternatingRoles(plain) : plain).map(withPlainText)
     const options = { ...caching, ...attempt.options }
     const call = { prompt, provider: 'chat', options, maxOutputTokens: info.limit.output }
     for await (const part of streamSdk(model, attempt, call)) {

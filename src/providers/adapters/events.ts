@@ -64,6 +64,12 @@ export function filteringEvents<Event>({ mend, wordsIn }: EventRules<Event>): Bo
         } else if (data.trim()) take(parseEvent(data))
       },
     })
-    return (text) => parser.feed(text)
+    let opening = true
+    return (text) => {
+      // LM Studio answers a wrong path with a 200, and the error as plain JSON.
+      if (opening && text.startsWith('{')) throw new Failure('the answer is not a stream', { status: 200, body: text })
+      opening = false
+      parser.feed(text)
+    }
   }
 }

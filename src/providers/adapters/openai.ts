@@ -57,7 +57,8 @@ function modelFor(target: Target, effort: unknown): OpenAIResponsesLanguageModel
 }
 
 export function createAdapter(target: Target): Adapter {
-  const { info, workarounds } = target
+  const { info } = target
+  const { quirks } = target.workarounds
   const promptFor = promptBuilder(target, { validID: /^[\w-]{1,64}$/ })
   return rehearsed((attempt) => {
     const reasons = info.reasoning || attempt.options.reasoningEffort !== undefined
@@ -67,7 +68,7 @@ export function createAdapter(target: Target): Adapter {
       // Other makers' models behind this protocol need asking; the SDK asks for OpenAI's own.
       include: info.id.startsWith('grok') ? ['reasoning.encrypted_content'] : undefined,
       promptCacheKey: attempt.request.cacheKey.slice(0, 64),
-      ...(reasons && { forceReasoning: true, reasoningSummary: workarounds.has('no-summary') ? undefined : 'auto' }),
+      ...(reasons && { forceReasoning: true, reasoningSummary: quirks.has('no-summary') ? undefined : 'auto' }),
       ...attempt.options,
     }
     return streamSdk(modelFor(target, attempt.options.reasoningEffort), attempt, {

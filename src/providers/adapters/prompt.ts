@@ -10,6 +10,7 @@ import type { Attachment } from '../../protocol/messages.ts'
 import type { AssistantContent, CallResult, ModelMessage, ModelRequest } from '../../protocol/model.ts'
 import type { Target } from '../adapter.ts'
 import { portableID } from '../calls.ts'
+import { leftOut } from '../workarounds.ts'
 
 export type WireMessage = LanguageModelV3Message
 export type WireAssistant = Extract<WireMessage, { role: 'assistant' }>
@@ -28,19 +29,17 @@ export interface Style {
 
 const MEDIA = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/
 
-function fromAttachment({ mime, url, filename }: Attachment, { workarounds }: Target): UserPart {
+function fromAttachment(attachment: Attachment): UserPart {
+  const { mime, url, filename } = attachment
   const comma = url.indexOf(',')
   const payload = url.slice(comma + 1)
   const isBase64 = url.slice(0, comma).endsWith(';base64')
-  const name = filename ?? 'attachment'
   if (/^text\/|[/+](json|xml)$/.test(mime)) {
     const text = isBase64 ? Buffer.from(payload, 'base64').toString() : unescapeURL(payload)
-    return { type: 'text', text: `[${name}]\n${text}` }
+    return { type: 'text', text: `[${filename ?? 'attachment'}]\n${text}` }
   }
-  if (isBase64 && MEDIA.test(mime) && !workarounds.has('no-media')) {
-    return { type: 'file', mediaType: mime, data: payload, filename }
-  }
-  return { type: 'text', text: `[${name} (${mime}) is left out: this model cannot read it]` }
+  if (isBase64 && MEDIA.test(mime)) return { type: 'file', mediaType: mime, data: payload, filename }
+  return { type: 'text', text: leftOut(attachment) }
 }
 
 function fromAssistantPart(part: AssistantContent, id: (callID: string) => string): WireAssistant['content'] {
@@ -68,7 +67,7 @@ function convert(message: ModelMessage, target: Target, style: Style): WireMessa
   const id = (callID: string): string => (style.validID?.test(callID) === false ? portableID(callID) : callID)
   if (message.role === 'user') {
     const content = message.content
-      .map((part) => (part.type === 'file' ? fromAttachment(part, target) : part))
+      .map((part) => (part.type === 'file' ? fromAttachment(part) : part))
       .filter((part) => part.type === 'file' || part.text.trim())
     return content.length > 0 ? [{ role: 'user', content }] : []
   }
@@ -84,7 +83,7 @@ function convert(message: ModelMessage, target: Target, style: Style): WireMessa
   }
   const following: UserPart[] = []
   const content = message.results.map((result) => {
-    const media = (result.media ?? []).map((file) => fromAttachment(file, target))
+    const media = (result.media ?? []).map(fromAttachment)
     if (style.textOnlyResults && media.length > 0) {
       following.push({ type: 'text', text: `[Attached to the result of ${result.tool}]` }, ...media.splice(0))
     }
@@ -98,10 +97,10 @@ function convert(message: ModelMessage, target: Target, style: Style): WireMessa
 /** Returns a function that builds a request's prompt. Each message is converted once. */
 export function promptBuilder(target: Target, style: Style): (request: ModelRequest) => WireMessage[] {
   let converted = new WeakMap<ModelMessage, WireMessage[]>()
-  let workarounds = 0
+  let quirks = 0
   return ({ system, messages }) => {
-    if (workarounds !== target.workarounds.size) converted = new WeakMap()
-    workarounds = target.workarounds.size
+    if (quirks !== target.workarounds.quirks.size) converted = new WeakMap()
+    quirks = target.workarounds.quirks.size
     const prompt: WireMessage[] = system ? [{ role: 'system', content: system }] : []
     for (const message of messages) {
       const wire = converted.get(message) ?? convert(message, target, style)

@@ -7,32 +7,31 @@ import type {
   SharedV3ProviderMetadata,
 } from '@ai-sdk/provider'
 import type { FinishReason, ProviderMeta, Tokens } from '../../protocol/messages.ts'
-import type { ModelMessage } from '../../protocol/model.ts'
+import type { ModelMessage, ToolDefinition } from '../../protocol/model.ts'
 import type { Adapter, AdapterPart, Attempt, Target } from '../adapter.ts'
 import type { Options } from '../efforts.ts'
 import { Failure } from '../failure.ts'
-import { fetchStream } from '../http.ts'
 import type { WireMessage } from './prompt.ts'
 
 interface Settings {
   baseURL: string
   apiKey: string
   headers?: Record<string, string>
-  fetch: typeof fetch
 }
 
-export function settingsOf({ endpoint, stallMs }: Target): Settings {
+export function settingsOf({ endpoint }: Target): Settings {
   return {
     baseURL: endpoint.baseURL,
     // With no key at all the SDK would take its provider's own from the environment, and send it to this server.
     apiKey: endpoint.key?.value ?? 'none',
     headers: endpoint.config.options?.headers,
-    fetch: (url, init) => fetchStream(url, init, stallMs),
   }
 }
 
 export interface SdkCall {
   prompt: WireMessage[]
+  /** In place of the request's own. */
+  tools?: ToolDefinition[]
   /** The name under which the SDK looks for `options`. */
   provider: string
   options: Options
@@ -68,7 +67,7 @@ function merged(known: ProviderMeta | undefined, more: SharedV3ProviderMetadata 
 
 function callOptions({ request, signal }: Attempt, call: SdkCall): LanguageModelV3CallOptions {
   const { prompt, maxOutputTokens, strict } = call
-  const tools = request.tools.map(({ name, description, schema }) => ({
+  const tools = (call.tools ?? request.tools).map(({ name, description, schema }) => ({
     type: 'function' as const,
     name,
     description,
