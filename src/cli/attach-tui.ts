@@ -57,8 +57,10 @@ export async function attachTui(url: string, prompt: string, flags: SessionFlags
     throw new TillerError('invalid', '--sandbox: commands run on the server, so give it to `tiller serve`')
   // `--dir` names a folder on the server, which this machine may not have.
   const directory = flags.dir && resolve(flags.dir)
-  const project = await openProject({ dir: directory && existsSync(directory) ? directory : undefined })
-  const runtime = await connect(baseUrl, project, directory)
+  const here = await openProject({ dir: directory && existsSync(directory) ? directory : undefined })
+  const runtime = await connect(baseUrl, here, directory)
+  // `@` offers the server's files, and a name from that list must not attach its namesake in the current folder.
+  const project = existsSync(runtime.directory) ? await openProject({ dir: runtime.directory }) : here
   const joined = prompt || flags.continue || flags.session ? undefined : await onlyBusySession(runtime)
   // The server never saw `-m` or `--variant`, so they have to go over a session that exists already.
   const session = joined ?? (await chooseSession(runtime, flags))

@@ -1,6 +1,7 @@
 // The connect screen shows one step at a time. Each is a promise, so that a set-up reads as a plain sequence.
 import { createStore, type StoreApi } from 'zustand/vanilla'
 import { bufferOf, type TextBuffer } from './composer/buffer.ts'
+import { matches } from './search.ts'
 
 interface Words {
   title: string
@@ -44,8 +45,7 @@ export interface Steps {
 }
 
 export function matchingOptions({ options, query }: ListStep): Option[] {
-  const words = query?.text.toLowerCase().split(/\s+/) ?? []
-  return options.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)))
+  return options.filter(({ label }) => matches(query?.text ?? '', label))
 }
 
 export function createSteps(): Steps {

@@ -1,4 +1,5 @@
 import { bufferOf, type TextBuffer } from './composer/buffer.ts'
+import { matches } from './search.ts'
 import { closeOverlay, type Tui } from './tui.ts'
 
 export interface PickerItem {
@@ -23,13 +24,8 @@ export interface Picker {
   index: number
 }
 
-/** The items that hold every word of the query, in their own order. */
 export function matchingItems({ items = [], query }: Picker): PickerItem[] {
-  const words = query.text.toLowerCase().split(/\s+/)
-  return items.filter(({ label, keywords = '' }) => {
-    const text = `${label} ${keywords}`.toLowerCase()
-    return words.every((word) => text.includes(word))
-  })
+  return items.filter(({ label, keywords = '' }) => matches(query.text, `${label} ${keywords}`))
 }
 
 /** Opens at once, so that keys typed while the items load go to the search and not to the composer. */

@@ -49,21 +49,22 @@ export async function steerSubagent(
 }
 
 async function settledReceipt({ runtime }: Tui, sessionID: string, clientID: string): Promise<Receipt> {
-  let stop: Promise<() => void> | undefined
+  let watching: Promise<() => void> | undefined
   try {
     return await new Promise<Receipt>((resolve, reject) => {
       const look = (receipts: Receipt[]): void => {
         const receipt = receipts.find((candidate) => candidate.clientID === clientID)
         if (receipt && receipt.status !== 'accepted') resolve(receipt)
       }
-      stop = runtime.watch(sessionID, (event) => {
+      watching = runtime.watch(sessionID, (event) => {
         if (event.type === 'committed') look(event.changes.receipts)
         if (event.type !== 'snapshot') return
         runtime.send('session.steering', { sessionID }).then(({ receipts }) => look(receipts), reject)
       })
-      stop.catch(reject)
+      watching.catch(reject)
     })
   } finally {
-    ;(await stop)?.()
+    const stopWatching = await watching
+    stopWatching?.()
   }
 }

@@ -45,6 +45,17 @@ test('on the same machine it finds the password, and outlives a restart of the s
   expect(await sentTo(model, 0)).toContain('Typed before')
 })
 
+test("from another folder, a mention attaches the file of the server's project", async () => {
+  const { url, workspace, model } = await startServedBinary()
+  workspace.write('notes.md', 'served words')
+  const { TILLER_SERVER_PASSWORD } = workspace.env
+  const elsewhere = createWorkspace({ files: { 'notes.md': 'other words' }, env: { TILLER_SERVER_PASSWORD } })
+  const terminal = startTerminal(elsewhere, { args: ['attach', url] })
+  await terminal.waitFor('coder')
+  terminal.type('see @notes.md \r')
+  expect(await sentTo(model, 0)).toContain('served words')
+})
+
 test('a bad address, a wrong password and a server that is gone are each one plain message', async () => {
   const { url, server, workspace } = await startServedBinary()
   const attach = (address, env = workspace.env) => workspace.tiller(['attach', address], { env })

@@ -21,7 +21,10 @@ async function askForKey(
     try {
       const listed = await steps.wait(`Checking the key with ${name}…`, async (signal) => {
         await checkKey(project, id, { key, signal })
-        return listServerModels(project, id, { key, signal }).catch(() => signal.throwIfAborted() ?? [])
+        // The key is good even if the list cannot be had.
+        const models = await listServerModels(project, id, { key, signal }).catch(() => [])
+        signal.throwIfAborted()
+        return models
       })
       if (listed) return { key, listed }
     } catch (error) {

@@ -62,6 +62,8 @@ export class Script {
   }
 
   private isFirst(call: Call): boolean {
-    return this.made.size < this.made.add(call).size
+    const isNew = !this.made.has(call)
+    this.made.add(call)
+    return isNew
   }
 }

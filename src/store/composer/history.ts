@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { withoutSecrets } from '../../common/secrets.ts'
 import type { Document, OpenDocument } from '../../protocol/project.ts'
+import { matches } from '../search.ts'
 import { Folded, unfold } from './folds.ts'
 
 const MAX_ENTRIES = 1000
@@ -83,12 +84,7 @@ export class History {
     return draft
   }
 
-  /** Entries that hold every word of `query`, in any case. */
   search(query: string): Folded[] {
-    const words = query.toLowerCase().split(' ')
-    return this.entries.filter((entry) => {
-      const text = unfold(entry).toLowerCase()
-      return words.every((word) => text.includes(word))
-    })
+    return this.entries.filter((entry) => matches(query, unfold(entry)))
   }
 }

@@ -52,7 +52,9 @@ export function rowsAround(text: string, cursor: number, width: number, reach: n
   let index = rows.findLastIndex((row) => row.start <= cursor)
   while (index < reach && start > 0) {
     const above = stretchAt(text, start - 1)
-    index += -rows.length + rows.unshift(...wrap(text, above, width))
+    const added = wrap(text, above, width)
+    rows.unshift(...added)
+    index += added.length
     start = above.start
   }
   while (rows.length - 1 - index < reach && end < text.length) {
