@@ -1,28 +1,21 @@
 import type { ReactNode } from 'react'
 import stringWidth from 'string-width'
-import type { Keymap } from '../keymaps/keymap.ts'
 import { oneLine, plural } from '../src/common/text.ts'
 import type { Input } from '../src/protocol/inbox.ts'
 import { pendingSteers, steerWaitsFor, whyNotSteerable } from '../src/session/rows.ts'
 import { clockTime, groupRows } from '../src/store/queue-rows.ts'
 import { listedRows, type QueueView, type RowEdit, selectedIndex } from '../src/store/queue-view.ts'
 import { TextField } from './composer/TextField.tsx'
-import { ROW_ACTIONS } from './input/queue-keys.ts'
 import { useSession, useTui } from './panes/context.ts'
 import { atMost, type Hint, hintLines, titleLine, wrapped } from './panes/lines.ts'
 import { inside, Panel, type Size } from './panes/Panel.tsx'
-import { type Section, scrolledLines, waitingSections } from './panes/queue-lines.ts'
+import { rowHints, type Section, scrolledLines, waitingSections } from './panes/queue-lines.ts'
 import { Rows } from './panes/Rows.tsx'
 import { truncate } from './text/wrap.ts'
 import { paint } from './theme.ts'
 
 const ROOM_FOR_STATUS = 30
 const LEAST_LIST_ROWS = 3
-
-export const rowHints = (keymap: Keymap, row: Input): Hint[] =>
-  ROW_ACTIONS.filter(({ key, offered }) => offered(row) && !(key === 'queue_steer' && whyNotSteerable(row))).map(
-    ({ key, label }) => [keymap.label(key), label],
-  )
 
 const historySection = (rows: Input[]): Section => ({
   rows,

@@ -1,8 +1,11 @@
+import type { Keymap } from '../../keymaps/keymap.ts'
 import { oneLine } from '../../src/common/text.ts'
 import type { Input } from '../../src/protocol/inbox.ts'
+import { whyNotSteerable } from '../../src/session/rows.ts'
 import { type QueueGroups, rowTags, rowTitle } from '../../src/store/queue-rows.ts'
+import { ROW_ACTIONS } from '../input/queue-keys.ts'
 import { paint } from '../theme.ts'
-import { type Cells, pointer, tabulate, windowStart } from './lines.ts'
+import { type Cells, type Hint, pointer, tabulate, windowStart } from './lines.ts'
 import type { Size } from './Panel.tsx'
 
 export interface Section {
@@ -27,6 +30,11 @@ export function waitingSections({ inLine, paused, scheduled }: QueueGroups, edit
     { heading: paint.strong(`Scheduled · ${scheduled.length}`), rows: scheduled, mark: () => '◷', status },
   ]
 }
+
+export const rowHints = (keymap: Keymap, row: Input): Hint[] =>
+  ROW_ACTIONS.filter(({ key, offered }) => offered(row) && !(key === 'queue_steer' && whyNotSteerable(row))).map(
+    ({ key, label }) => [keymap.label(key), label],
+  )
 
 interface Entry {
   section: Section

@@ -51,7 +51,11 @@ export class Composer {
 
   /** A search of the history counts as typing. */
   isEmpty(): boolean {
-    return this.editor.buffer.text === '' && this.menus.menu?.kind !== 'history'
+    return this.editor.buffer.text === '' && !this.isSearching()
+  }
+
+  isSearching(): boolean {
+    return this.menus.menu?.kind === 'history'
   }
 
   hasMenu(): boolean {
@@ -70,7 +74,7 @@ export class Composer {
   }
 
   paste(text: string): void {
-    if (this.menus.menu?.kind === 'history') this.type(text.replace(/\s+/g, ' '))
+    if (this.isSearching()) this.type(text.replace(/\s+/g, ' '))
     else this.editing(() => this.editor.paste(text))
   }
 

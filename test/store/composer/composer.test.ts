@@ -114,11 +114,11 @@ test('a message that comes back has its attachments again, as they were sent', a
   expect(composer.take().files.map(({ url }) => url)).toEqual([...files, mentioned].map(({ url }) => url))
 })
 
-test('a search counts as typing, and clearing ends it', async () => {
+test('a search counts as typing, and ctrl+c ends it and nothing else', async () => {
   const { composer, press } = await startComposer()
   press('ctrl+r')
   expect(composer.isEmpty()).toBe(false)
-  composer.clear()
+  expect(press('ctrl+c')).toBe(true)
   expect([composer.isEmpty(), composer.hasMenu()]).toEqual([true, false])
 })
 
