@@ -25,34 +25,44 @@ import typescript from 'highlight.js/lib/languages/typescript'
 import xml from 'highlight.js/lib/languages/xml'
 import yaml from 'highlight.js/lib/languages/yaml'
 
-const grammars = {
+/** The commonest come first, after those that they embed. */
+const unregistered = Object.entries({
   bash,
+  json,
+  css,
+  javascript,
+  xml,
+  typescript,
+  python,
+  diff,
+  shell,
+  yaml,
+  go,
+  rust,
   c,
   cpp,
   csharp,
-  css,
-  diff,
   dockerfile,
-  go,
   ini,
   java,
-  javascript,
-  json,
   kotlin,
   lua,
   makefile,
   php,
-  python,
   ruby,
-  rust,
-  shell,
   sql,
   swift,
-  typescript,
-  xml,
-  yaml,
+})
+
+/** Only a registered grammar tells its aliases, and each takes a millisecond, so this stops at the first that fits. */
+export function knowsLanguage(name: string): boolean {
+  while (name && !hljs.getLanguage(name)) {
+    const next = unregistered.shift()
+    if (!next) return false
+    hljs.registerLanguage(...next)
+  }
+  return name !== ''
 }
-for (const [name, grammar] of Object.entries(grammars)) hljs.registerLanguage(name, grammar)
 
 export { Lexer } from 'marked'
 export { hljs }

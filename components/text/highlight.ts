@@ -43,11 +43,11 @@ export class Highlighter {
   }
 
   private colour(line: string): { styled: string; open: boolean; pieces: number } {
-    const hljs = grammars?.hljs
-    if (!hljs?.getLanguage(this.language) || line.length > MAX_HIGHLIGHTED_CHARS) {
+    if (!grammars?.knowsLanguage(this.language) || line.length > MAX_HIGHLIGHTED_CHARS) {
       return { styled: line, open: false, pieces: 1 }
     }
-    const html = hljs.highlight(`${this.context}${line}\n`, { language: this.language, ignoreIllegals: true }).value
+    const options = { language: this.language, ignoreIllegals: true }
+    const html = grammars.hljs.highlight(`${this.context}${line}\n`, options).value
     const scopes: string[] = []
     let current: string[] = []
     let last = { styled: line, open: false, pieces: 1 }
