@@ -19,6 +19,7 @@ export const outputFolder = (session: Session): string => join(session.folder, '
 export function createLauncher(project: Project): Launch {
   const { env, config } = project
   let sandboxWorks = false
+  let bash: string | undefined
 
   async function confinement(session: Session): Promise<string[]> {
     if ((config.sandbox ?? 'full-access') === 'full-access') return []
@@ -36,7 +37,7 @@ export function createLauncher(project: Project): Launch {
 
   return async (command, session, stdin) => {
     if (command.includes('\0')) throw new Error('A command cannot hold a NUL character.')
-    const bash = findProgram('bash', env) ?? findProgram('bash', {})
+    bash ??= findProgram('bash', env) ?? findProgram('bash', {})
     // When its input is a socket, bash takes itself for a remote shell and reads ~/.bashrc.
     const shell = bash ? [bash, '--norc'] : ['/bin/sh']
     const args = ['-c', WRAPPER, 'sh', ...(await confinement(session)), ...shell, '-c', '--', command, 'bash']
