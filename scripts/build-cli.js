@@ -8,11 +8,14 @@ import { shortcuts } from './shortcuts/plugin.js'
 /** Large, and outside start-up and the first request: a cache would add megabytes and save little. */
 const UNCACHED = /node_modules\/(@modelcontextprotocol|@mixmark-io|@pydantic|@huggingface|ajv|hono|vscode-)/
 
+/** For each of these, esbuild would copy all that the module exports. */
+const DEFAULT_IMPORT = /\bimport ([\w$]+) from ?("node:(?:process|os|fs|path|tty)");/g
+
 const common = { platform: 'node', target: 'node20.19', minify: true, logLevel: 'warning' }
 
 /** esbuild splits only ES modules, so each chunk is then turned into the function that launcher.js calls. */
 async function asScript(module) {
-  const { code } = await transform(module, {
+  const { code } = await transform(module.replace(DEFAULT_IMPORT, 'const $1=require($2);'), {
     ...common,
     format: 'cjs',
     supported: { 'dynamic-import': false },

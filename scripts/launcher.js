@@ -7,6 +7,9 @@ const { Script } = process.getBuiltinModule('node:vm')
 /** By then start-up has run, and a cache holds the functions that have run. */
 const CACHE_AFTER_MS = 1000
 
+/** Imported at start-up, but not used until after the first frame. */
+const DEFERRED = /^node:(child_process|crypto|fs\/promises)$/
+
 const requirePackage = createRequire(import.meta.url)
 const chunks = new Map()
 
@@ -28,7 +31,19 @@ function compile(filename) {
   return script
 }
 
+/** Stands in for a module until one of its exports is read. esbuild's wrapper for it keeps the prototype. */
+function deferred(specifier) {
+  let loaded
+  function get(_, name) {
+    if (name === '__esModule') return false
+    loaded ??= requirePackage(specifier)
+    return loaded[name]
+  }
+  return Object.create(new Proxy({}, { get }))
+}
+
 function load(specifier) {
+  if (DEFERRED.test(specifier)) return deferred(specifier)
   if (!specifier.startsWith('./')) return requirePackage(specifier)
   if (!chunks.has(specifier)) {
     const module = { exports: {} }

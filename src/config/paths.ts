@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto'
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, join, resolve } from 'node:path'
+import { sha256 } from '@noble/hashes/sha2.js'
 import { TillerError } from '../protocol/errors.ts'
 import type { Paths } from '../protocol/project.ts'
 
@@ -28,7 +28,8 @@ export function pathsFor(directory: string, env: NodeJS.ProcessEnv): Paths {
   const label = basename(directory)
     .replace(/[^\w-]/g, '_')
     .slice(0, 40)
-  const digest = createHash('sha256').update(directory).digest('hex').slice(0, 16)
+  // node:crypto takes longer to load than all else that finding a project needs.
+  const digest = Buffer.from(sha256(Buffer.from(directory))).toString('hex', 0, 8)
   return {
     home,
     config: resolve(env.XDG_CONFIG_HOME || join(home, '.config'), 'tiller'),

@@ -1,5 +1,5 @@
-import { renameSync, writeFileSync } from 'node:fs'
-import { mkdir, readFile } from 'node:fs/promises'
+import { readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { type Adapter, Low } from 'lowdb'
 import * as z from 'zod'
@@ -25,7 +25,7 @@ function versionedFile<Data>(path: string, schema: z.ZodType<Data>): Adapter<Dat
   return {
     async read() {
       try {
-        const stored: unknown = JSON.parse(await readFile(path, 'utf8'))
+        const stored: unknown = JSON.parse(readFileSync(path, 'utf8'))
         refuseNewerFormat(path, stored, DOCUMENT_VERSION)
         return validate(schema, validate(Envelope, stored).data)
       } catch (error) {

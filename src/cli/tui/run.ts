@@ -2,6 +2,7 @@ import { constants } from 'node:os'
 import { setImmediate, setTimeout } from 'node:timers/promises'
 import { handleInput } from '../../../components/input/handle-input.ts'
 import { helpText } from '../../../components/input/help.ts'
+import type { KeyedTui } from '../../../components/panes/context.ts'
 import { createKeymap } from '../../../keymaps/keymap.ts'
 import { TillerError } from '../../protocol/errors.ts'
 import type { ChoiceRequest } from '../../protocol/live.ts'
@@ -24,7 +25,7 @@ import { openComposer } from '../terminal/open-composer.ts'
 import { openTerminal } from '../terminal/terminal.ts'
 import { copyToClipboard, notify } from './desktop.ts'
 import { holdable } from './held-events.ts'
-import { mount } from './mount.tsx'
+import type { Mounted } from './mount.tsx'
 import { RenderGate } from './render-gate.ts'
 
 /** What `connect` can do with the screen, which is up before there is a runtime. */
@@ -60,6 +61,13 @@ function requireTerminal(): void {
   throw new TillerError('invalid', 'This needs a terminal. In a script or a pipe, use `tiller run "your prompt"`.')
 }
 
+/** The terminal is taken before Ink loads, so that what is typed meanwhile is in the first frame. */
+async function mountWithTypedKeys(tui: KeyedTui, gate: RenderGate): Promise<Mounted> {
+  const { mount } = await import('./mount.tsx')
+  await setImmediate()
+  return mount(tui, gate)
+}
+
 /** Runs the TUI on any runtime until the user leaves, and resolves to the exit code. */
 export async function runTui({ project, connect, session = {}, prompt, resumeCommand }: TuiOptions): Promise<number> {
   requireTerminal()
@@ -75,7 +83,7 @@ export async function runTui({ project, connect, session = {}, prompt, resumeCom
       handleInput(tui, keymap, input)
     },
     onEnd: (signal) => ended.resolve(128 + constants.signals[signal]),
-    pauseScreen: (work) => runtime.holdDuring(() => screen.pause(work)),
+    pauseScreen: (work) => runtime.holdDuring(async () => (await mounting).pause(work)),
   })
   const composer = openComposer(project, runtime, terminal)
   const tui: Tui = createTui({
@@ -93,7 +101,8 @@ export async function runTui({ project, connect, session = {}, prompt, resumeCom
   })
   if (keymap.conflicts.length > 0) say(tui, keymap.conflicts.join('\n'), 'warning')
   if (prompt?.trim()) attempt(tui, () => sendLine(tui, { text: prompt, files: [] }))
-  const screen = mount({ ...tui, keymap }, gate)
+  const mounting = mountWithTypedKeys({ ...tui, keymap }, gate)
+  const screen = await mounting
   screen.waitUntilExit().catch(ended.reject)
 
   let connection: Connection | undefined
