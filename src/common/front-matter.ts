@@ -1,6 +1,11 @@
 import { messageOf, TillerError } from '../protocol/errors.ts'
 
 const FRONT_MATTER = /^\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s
+/** People write these as prose, with `: `, ` #` or `[file] [line]` in it, which YAML would refuse or cut short. */
+const PROSE_LINE = /^(description|argument-hint):[^\S\n]+([^\s"'>|].*)$(?!\n+[ \t]+\S)/gm
+
+const quoteProse = (header: string): string =>
+  header.replace(PROSE_LINE, (_, key: string, value: string) => `${key}: ${JSON.stringify(value.trim())}`)
 
 /** Splits a Markdown file into its YAML header, with every value as text, and its body. */
 export async function splitFrontMatter(text: string, source: string): Promise<{ header: unknown; body: string }> {
@@ -9,7 +14,7 @@ export async function splitFrontMatter(text: string, source: string): Promise<{ 
   const { default: yaml } = await import('yaml')
   try {
     return {
-      header: yaml.parse(match[1] ?? '', { schema: 'failsafe', logLevel: 'error' }) ?? {},
+      header: yaml.parse(quoteProse(match[1] ?? ''), { schema: 'failsafe', logLevel: 'error' }) ?? {},
       body: text.slice(match[0].length).trim(),
     }
   } catch (error) {

@@ -28,8 +28,7 @@ async function load(name: string, path: string, boundary: string): Promise<Comma
     return {
       name,
       description: oneLine(typeof description === 'string' ? description : body, 80),
-      // YAML reads the usual `[file]` as a list.
-      argumentHint: hint ? oneLine(Array.isArray(hint) ? `[${hint.join(', ')}]` : String(hint), 40) : undefined,
+      argumentHint: hint ? oneLine(String(hint), 40) : undefined,
       run: (argument) => ({ prompt: expand(body, argument) }),
     }
   } catch (error) {
