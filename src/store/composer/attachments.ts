@@ -55,7 +55,7 @@ export function withAttachments(text: string, attached: LocalFile[]): Folded {
   const labels = [...new Set(text.match(LABEL))].filter((label) => !label.startsWith('[Pasted'))
   const folds: Folds = {}
   for (const [index, { path, name, mime = '' }] of attached.entries()) {
-    folds[labels[index] ?? fileLabel(nextNumber(folds), basename(name), mime)] = { path }
+    folds[labels[index] ?? fileLabel(nextNumber(folds), basename(name), mime)] = { path, name }
   }
   const added = Object.keys(folds).slice(labels.length)
   return { text: [text, ...added].filter(Boolean).join(' '), folds }
@@ -85,12 +85,14 @@ export function draftOf(content: Folded, files: LocalFiles): Draft {
     )
   }
   if (/^\s*!/.test(content.text)) return { text, files: [] }
-  const attached = Object.values(content.folds).flatMap((fold) => ('path' in fold ? [fold.path] : []))
+  const attached = Object.values(content.folds).flatMap((fold) => ('path' in fold ? [fold] : []))
   const mentioned = mentionedFiles(content.text, files).filter(({ mime }) => mime)
-  const paths = [...new Set([...attached, ...mentioned.map(({ path }) => path)])]
-  if (paths.length > MAX_ATTACHMENTS) {
-    throw new TillerError('invalid', `a message takes at most ${MAX_ATTACHMENTS} files, and this has ${paths.length}.`)
+  const names = new Map([...attached, ...mentioned].map(({ path, name }) => [path, name]))
+  if (names.size > MAX_ATTACHMENTS) {
+    throw new TillerError('invalid', `a message takes at most ${MAX_ATTACHMENTS} files, and this has ${names.size}.`)
   }
   const onlyMentions = attached.length === 0 && mentioned.every(({ mime }) => mime === 'text/plain')
-  return { text, files: paths.map(files.read), onlyMentions, isMessage: !/^\s*\//.test(content.text) }
+  // A copy of the clipboard's image, or of an undone attachment, goes by its own name and not by the copy's.
+  const read = [...names].map(([path, name]) => ({ ...files.read(path), ...(name && { filename: name }) }))
+  return { text, files: read, onlyMentions, isMessage: !/^\s*\//.test(content.text) }
 }

@@ -88,7 +88,7 @@ export class Editor {
   attach({ path, name, mime = '' }: LocalFile): void {
     const gap = /\S/.test(this.buffer.text.charAt(this.buffer.cursor - 1)) ? ' ' : ''
     if (mime === 'text/plain') this.change(insert(this.buffer, `${gap}${mentionOf(name)} `))
-    else this.insertFold(fileLabel(nextNumber(this.folds), basename(name), mime), { path }, ' ')
+    else this.insertFold(fileLabel(nextNumber(this.folds), basename(name), mime), { path, name }, ' ')
   }
 
   report(what: string, error: unknown): void {

@@ -2,7 +2,7 @@
 import * as z from 'zod'
 import { oneLine, plural } from '../../common/text.ts'
 
-const Fold = z.union([z.object({ text: z.string() }), z.object({ path: z.string() })])
+const Fold = z.union([z.object({ text: z.string() }), z.object({ path: z.string(), name: z.string().optional() })])
 export type Fold = z.infer<typeof Fold>
 export type Folds = Record<string, Fold>
 

@@ -111,7 +111,7 @@ test('a message that comes back has its attachments again, as they were sent', a
   const mentioned = file('a.ts', 'text/plain', Buffer.from('code'))
   composer.receive('[Image #1 · shot.png] and @a.ts', [...files, mentioned])
   await expect.poll(text).toBe('[Image #1 · shot.png] and @a.ts [File #2 · x.pdf]')
-  expect(composer.take().files.map(({ url }) => url)).toEqual([...files, mentioned].map(({ url }) => url))
+  expect(composer.take().files).toEqual([...files, mentioned])
 })
 
 test('a search counts as typing, and ctrl+c ends it and nothing else', async () => {
