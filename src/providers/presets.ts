@@ -98,7 +98,7 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map(
     },
     together: {
       name: 'Together AI',
-      baseURL: 'https://api.together.xyz/v1',
+      baseURL: 'https://api.together.ai/v1',
       keyVariables: ['TOGETHER_API_KEY'],
       models: ['openai/gpt-oss-120b'],
       catalog: 'together',

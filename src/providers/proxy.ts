@@ -7,6 +7,9 @@ import { registerSecret } from '../common/secrets.ts'
 import { codeOf, TillerError } from '../protocol/errors.ts'
 import { Failure, failureOf } from './failure.ts'
 
+/** What the two libraries' agents have in common. */
+type ConnectingAgent = Agent & Pick<HttpsProxyAgent<string>, 'connect' | 'connectOpts'>
+
 /** The proxy that one variable names. Its failures are told apart from the provider's. */
 export class ProxyServer {
   readonly agent: Agent
@@ -16,10 +19,11 @@ export class ProxyServer {
     target: URL,
     options: AgentOptions,
   ) {
-    const agent = new (target.protocol === 'https:' ? HttpsProxyAgent : HttpProxyAgent)(addressIn(variable), options)
+    const ProxyAgent = target.protocol === 'https:' ? HttpsProxyAgent : HttpProxyAgent
+    const agent: ConnectingAgent = new ProxyAgent(addressIn(variable), options)
     const connect = agent.connect.bind(agent)
     // The library would keep connecting for a request that has failed, and that would keep Tiller from exiting.
-    agent.connect = (...[request, to]: Parameters<typeof connect>) => {
+    agent.connect = (request, to) => {
       const failed = new AbortController()
       request.once('error', () => failed.abort())
       agent.connectOpts.signal = failed.signal
