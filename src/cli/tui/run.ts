@@ -13,7 +13,6 @@ import { createTui } from '../../store/create-tui.ts'
 import { farewell } from '../../store/farewell.ts'
 import { lazyRuntime } from '../../store/lazy-runtime.ts'
 import { askLocally } from '../../store/questions.ts'
-import { stopEditing } from '../../store/queue-view.ts'
 import { createSessionView } from '../../store/session-view.ts'
 import { showSession } from '../../store/sessions.ts'
 import { sendLine } from '../../store/submit.ts'
@@ -122,7 +121,7 @@ export async function runTui({ project, connect, session = {}, prompt, resumeCom
   try {
     const code = await ended.promise
     tui.ui.setState({ closed: true })
-    const settled = tui.outbox.inOrder(() => stopEditing(tui)).catch(() => {})
+    const settled = tui.outbox.inOrder(async () => {})
     if (connection) await Promise.race([settled, setTimeout(LAST_SENDS_MS)])
     return code
   } finally {
