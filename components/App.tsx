@@ -13,8 +13,8 @@ import { Transcript } from './transcript/Transcript.tsx'
 
 /** On a narrower terminal the sidebar goes above the composer. */
 const BESIDE_FROM_COLUMNS = 76
-/** On a shorter one, a question leaves the queue a single line. */
-const SIDEBAR_WITH_QUESTION_FROM_ROWS = 36
+/** On a shorter one, a question leaves the queue a single line, and the transcript's tail none. */
+const ROOM_BESIDE_QUESTION_FROM_ROWS = 36
 
 const clamp = (value: number, least: number, most: number): number => Math.max(least, Math.min(most, Math.floor(value)))
 
@@ -32,7 +32,8 @@ function Screen(): ReactNode {
   const height = Math.max(1, rows - 1)
   const width = Math.max(10, columns - 2)
   const hasQueue = queued && !covered && !closed
-  const hasSidebar = hasQueue && !(asking && rows < SIDEBAR_WITH_QUESTION_FROM_ROWS)
+  const cramped = asking && rows < ROOM_BESIDE_QUESTION_FROM_ROWS
+  const hasSidebar = hasQueue && !cramped
   const beside = hasSidebar && columns >= BESIDE_FROM_COLUMNS
   const sidebarWidth = beside ? clamp(columns * 0.35, 36, 56) : 0
   // With the composer it takes half the screen: a terminal that narrows wraps each row, and what scrolls off stays.
@@ -47,7 +48,7 @@ function Screen(): ReactNode {
               view={view}
               width={columns}
               tailWidth={tailWidth}
-              rows={closed || covered ? 0 : asking ? 2 : Math.max(2, height - 9)}
+              rows={closed || covered || cramped ? 0 : asking ? 2 : Math.max(2, height - 9)}
               directory={settings.directory}
               expandKey={keymap.label('transcript_expand')}
               steerKey={keymap.label('input_submit_steer')}
