@@ -1,10 +1,13 @@
 import type * as z from 'zod'
 import { type ErrorKind, TillerError } from './errors.ts'
 
+const MAX_LISTED = 5
+
 function describeIssue(issue: z.core.$ZodIssue): string {
-  const field = (path: PropertyKey[]): string => path.map(String).join('.')
+  const field = (path: PropertyKey[]): string => path.map((key) => String(key).slice(0, 200)).join('.')
   if (issue.code === 'unrecognized_keys') {
-    return issue.keys.map((key) => `${field([...issue.path, key])}: unknown key`).join('; ')
+    const listed = issue.keys.slice(0, MAX_LISTED)
+    return listed.map((key) => `${field([...issue.path, key])}: unknown key`).join('; ')
   }
   return issue.path.length > 0 ? `${field(issue.path)}: ${issue.message}` : issue.message
 }
@@ -18,6 +21,6 @@ export function validate<Output>(
 ): Output {
   const parsed = schema.safeParse(value)
   if (parsed.success) return parsed.data
-  const causes = parsed.error.issues.slice(0, 5).map(describeIssue).join('; ')
+  const causes = parsed.error.issues.slice(0, MAX_LISTED).map(describeIssue).join('; ')
   throw new TillerError(kind, source ? `${source}: ${causes}` : causes)
 }

@@ -81,6 +81,8 @@ test('bad JSON or a bad field is a 400 that names it', async () => {
     const error = { name: 'BadRequest', status: 400, message: expect.stringContaining(named) }
     expect(await http(method, path, body)).toEqual({ status: 400, body: error })
   }
+  const junk = Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`${index}`.repeat(300), 1]))
+  expect((await http('POST', steering, { ...steer, ...junk })).body.message.length).toBeLessThan(2000)
   expect((await http('POST', steering, `\ufeff${JSON.stringify(steer)}\r\n`)).status).toBe(200)
 })
 
