@@ -27,12 +27,15 @@ function serverUrl(written: string): string {
   return (url.origin + url.pathname).replace(/\/+$/, '')
 }
 
+async function storedPassword(project: Project, baseUrl: string): Promise<string | undefined> {
+  const byAddress = (url: string): string => url.replace('//localhost:', '//127.0.0.1:')
+  return (await serversOf(project)).find(({ url }) => byAddress(url) === byAddress(baseUrl))?.password
+}
+
 async function connect(baseUrl: string, project: Project, directory: string | undefined): Promise<RemoteRuntime> {
   try {
     return await RemoteRuntime.connect(async () => {
-      const known = async (): Promise<string | undefined> =>
-        (await serversOf(project)).find(({ url }) => url === baseUrl.replace('//localhost:', '//127.0.0.1:'))?.password
-      const password = project.env.TILLER_SERVER_PASSWORD || (await known())
+      const password = project.env.TILLER_SERVER_PASSWORD || (await storedPassword(project, baseUrl))
       registerSecret(password)
       return { baseUrl, password, directory }
     })
