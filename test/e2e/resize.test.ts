@@ -22,6 +22,15 @@ test('narrowing the terminal under a tall dialog leaves one dialog', async () =>
   expect(['line 39', 'Responding', 'Queue · 1/12'].map((part) => occurrences(all, part))).toEqual([1, 1, 1])
 })
 
+test("in a terminal that wraps the cursor's own row, the redraw starts a row further up", async () => {
+  const { terminal } = await startTui([], { env: { TERM_PROGRAM: 'tmux' } })
+  terminal.type('word '.repeat(14))
+  await terminal.waitFor(() => terminal.cursor().x === 74)
+  terminal.resize(60, 24)
+  // One row for the border above it, and one for the text before it.
+  await terminal.waitFor(() => terminal.raw.includes('\x1b[2A\x1b[2K'))
+})
+
 test('a terminal that gets shorter than the live area is not made to keep it', async () => {
   const terminal = await startWithQueue()
   // tmux copies the screen to its scrollback when it is erased from the corner.
