@@ -14,9 +14,9 @@ export async function setTrusted(open: OpenDocument, folder: string, trusted: bo
   })
 }
 
-/** Settings that run a program, or decide where a key or the conversation is sent. */
+/** Settings that run a program, decide where a key or the conversation is sent, or make a "no" key mean "yes". */
 const POWERFUL = [
-  /^(mcp|hooks|verify|lsp\.servers|lsp\.prewarm)$/,
+  /^(mcp|hooks|verify|lsp\.servers|lsp\.prewarm|keybinds\.permission_\w+)$/,
   /^provider\..+\.(protocol|options\.(baseURL|apiKey|headers)|models\..+\.(file|options|variants))$/s,
 ]
 
