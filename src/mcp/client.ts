@@ -1,8 +1,5 @@
 // The one way into the MCP SDK, which is loaded only once a server is to be started.
-import { setTimeout as sleep } from 'node:timers/promises'
-import { type OAuthClientProvider, UnauthorizedError } from '@modelcontextprotocol/sdk/client/auth.js'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
-import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import {
   CallToolResultSchema,
   ErrorCode,
@@ -17,35 +14,19 @@ import type { McpServerConfig } from '../protocol/config.ts'
 import { messageOf, TillerError } from '../protocol/errors.ts'
 import type { Project } from '../protocol/project.ts'
 import type { ToolContext, ToolResult } from '../protocol/tool.ts'
-import { type RemoteConfig, usesOAuth } from './credentials.ts'
+import { usesOAuth } from './credentials.ts'
 import { type Listing, readListing } from './listing.ts'
 import { oauthProvider, savedSignIn } from './oauth.ts'
+import { isUnauthorized, isUnknownSession, RemoteTransport, statusOf } from './remote.ts'
 import { toolResultOf } from './results.ts'
 import { ProcessTransport } from './stdio.ts'
 
 const DEFAULT_TIMEOUT_MS = 60_000
-const GOODBYE_MS = 500
 const MAX_PAGES = 1000
 
 const Page = z.object({ tools: z.array(z.record(z.string(), z.unknown())), nextCursor: z.string().nullish() })
 
 export const newClient = (): Client => new Client({ name: 'tiller', version: manifest.version })
-
-export const isUnauthorized = (error: unknown): boolean =>
-  error instanceof UnauthorizedError || (error instanceof StreamableHTTPError && error.code === 401)
-
-export function httpTransport(config: RemoteConfig, authProvider?: OAuthClientProvider): StreamableHTTPClientTransport {
-  const url = new URL(config.url)
-  return new StreamableHTTPClientTransport(url, {
-    authProvider,
-    // Given as `requestInit`, the headers would also go to an authorization server elsewhere.
-    fetch(target, init) {
-      const headers = new Headers(new URL(target).origin === url.origin ? config.headers : {})
-      for (const [name, value] of new Headers(init?.headers)) headers.set(name, value)
-      return fetch(target, { ...init, headers })
-    },
-  })
-}
 
 function registerSecrets(config: McpServerConfig): void {
   for (const [name, value] of Object.entries((config.type === 'local' ? config.environment : config.headers) ?? {})) {
@@ -62,7 +43,7 @@ export interface LinkEvents {
 export class Link {
   private readonly client = newClient()
   private readonly timeout: number
-  private transport?: ProcessTransport | StreamableHTTPClientTransport
+  private transport?: ProcessTransport | RemoteTransport
   private closed = false
 
   constructor(
@@ -89,7 +70,7 @@ export class Link {
       })
     } else {
       const saved = usesOAuth(config) ? await savedSignIn(project, config.url) : undefined
-      this.transport = httpTransport(config, saved && oauthProvider(config, saved))
+      this.transport = new RemoteTransport(config, saved && oauthProvider(config, saved))
     }
     if (this.closed) throw new TillerError('unreachable', 'the connection closed')
     // A short limit is meant for calls, and a server may need longer than that to start.
@@ -134,9 +115,6 @@ export class Link {
 
   async close(): Promise<void> {
     this.closed = true
-    if (this.transport instanceof StreamableHTTPClientTransport) {
-      await Promise.race([this.transport.terminateSession().catch(() => {}), sleep(GOODBYE_MS, 0, { ref: false })])
-    }
     await this.transport?.close()
   }
 
@@ -156,13 +134,13 @@ export class Link {
         ? new TillerError('unreachable', `it needs a sign-in; run: tiller mcp auth ${this.name}`, 'expired')
         : new TillerError('failed', 'it refused the configured headers (401)')
     }
-    if (error instanceof StreamableHTTPError && error.code === 404 && this.client.getServerVersion()) {
+    if (isUnknownSession(error) && this.client.getServerVersion()) {
       return new TillerError('unreachable', 'it no longer knows this session', 'expired')
     }
     if (error instanceof McpError && error.code === ErrorCode.RequestTimeout) {
       return new TillerError('failed', 'it timed out; "timeout" in its settings gives it longer')
     }
-    const status = error instanceof StreamableHTTPError ? ` (${error.code})` : ''
+    const status = statusOf(error) ? ` (${statusOf(error)})` : ''
     const cause = error instanceof Error && error.cause ? `: ${messageOf(error.cause)}` : ''
     return new TillerError('failed', this.ending() ?? `${messageOf(error)}${cause}${status}`)
   }

@@ -19,7 +19,7 @@ async function atMost(milliseconds: number, work: Promise<unknown>): Promise<voi
   await Promise.race([work, sleep(milliseconds, undefined, { ref: false })])
 }
 
-function mcpCommand(servers: McpServer[], project: Project): Command {
+function mcpCommand(servers: McpServer[], project: Project, leftOut: string[]): Command {
   return {
     name: 'mcp',
     description: 'Show the MCP servers, or reconnect one',
@@ -33,16 +33,17 @@ function mcpCommand(servers: McpServer[], project: Project): Command {
         if (!server) throw new TillerError('not_found', `There is no MCP server named ${name}.`)
         await atMost(FIRST_REQUEST_WAIT_MS, server.connect())
       }
-      return { text: describeServers(servers, project) }
+      return { text: describeServers(servers, project, leftOut) }
     },
   }
 }
 
-export function mcp(project: Project, policy: Policy): Feature {
+/** `leftOut` says which servers the configuration could not take, and why. */
+export function mcp(project: Project, policy: Policy, leftOut: string[]): Feature {
   const servers = configuredServers(project)
-  const command = mcpCommand(servers, project)
+  const command = mcpCommand(servers, project, leftOut)
   const commands = (): Command[] => [command]
-  if (servers.length === 0) return { name: 'mcp', commands }
+  if (servers.length === 0 && leftOut.length === 0) return { name: 'mcp', commands }
 
   let started: Promise<unknown> | undefined
   let waited: Promise<void> | undefined
@@ -88,6 +89,7 @@ export function mcp(project: Project, policy: Policy): Feature {
       plan.tools = plan.tools.filter((tool) => !clashing.includes(tool))
       if (session.parent) return
       const problems = [
+        ...leftOut,
         ...servers.flatMap((server) => server.problems()),
         ...servers
           .filter(({ status }) => status === 'starting')

@@ -55,9 +55,9 @@ const Declared = z.object({
   execution: z.object({ taskSupport: z.string().optional() }).optional(),
 })
 
-/** Providers refuse a choice of shapes at the top level. The server still checks the arguments against its own. */
+/** Providers refuse anything but one plain object at the top level. The server still checks the arguments against its own. */
 function flattened(declared: z.infer<typeof Declared>['inputSchema']): Record<string, unknown> {
-  const { $schema: _, anyOf, oneOf, allOf, ...schema } = declared
+  const { $schema: _, not: _not, enum: _enum, anyOf, oneOf, allOf, ...schema } = declared
   const shapes = [...anyOf, ...oneOf, ...allOf, schema]
   return { ...schema, properties: Object.assign({}, ...shapes.map((shape) => shape.properties)) }
 }
@@ -69,13 +69,18 @@ function resolves(pointer: string, schema: unknown): boolean {
   return keys.reduce(step, schema) !== undefined
 }
 
-/** Refuses a reference to nowhere, and gives each array the `items` that some providers insist on. */
+/** OpenAI insists on `items`, and the list that older drafts have there for a tuple is not valid in today's. */
+function withItems({ items = {}, ...array }: Record<string, unknown>): Record<string, unknown> {
+  return Array.isArray(items) ? { ...array, prefixItems: items, items: {} } : { ...array, items }
+}
+
+/** Refuses a reference to nowhere, and mends each array. */
 function completed(schema: Record<string, unknown>): Record<string, unknown> {
   return JSON.parse(JSON.stringify(schema), (key, value: unknown) => {
     if (key === '$ref' && typeof value === 'string' && !resolves(value, schema)) {
       throw new Error(`inputSchema: ${value} points to nothing`)
     }
-    return Object(value).type === 'array' ? { items: {}, ...Object(value) } : value
+    return [Object(value).type].flat().includes('array') ? withItems(Object(value)) : value
   })
 }
 

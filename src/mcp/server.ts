@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { unlessAborted } from '../common/abort.ts'
 import { withoutSecrets } from '../common/secrets.ts'
 import { oneLine, plural } from '../common/text.ts'
 import type { McpServerConfig } from '../protocol/config.ts'
@@ -49,7 +50,7 @@ export class McpServer {
 
   async call(tool: string, input: Record<string, unknown>, context: ToolContext): Promise<ToolResult> {
     const attempt = async (reconnect: boolean): Promise<ToolResult> => {
-      if (reconnect) await this.connect()
+      if (reconnect) await unlessAborted(this.connect(), context.cancelled)
       if (!this.link) throw new Error(this.reason)
       return this.link.call(tool, input, context)
     }
@@ -134,10 +135,10 @@ export const configuredServers = (project: Project): McpServer[] =>
   Object.entries(project.config.mcp ?? {}).map(([name, config]) => new McpServer(name, config, project))
 
 /** The text of `/mcp` and `tiller mcp list`. */
-export function describeServers(servers: McpServer[], project: Project): string {
+export function describeServers(servers: McpServer[], project: Project, leftOut: string[]): string {
   const withheld = project.withheld
     .filter((setting) => setting.endsWith(': mcp'))
     .map((setting) => `The servers in ${setting.replace(/: mcp$/, '')} start once you run: tiller trust`)
-  const lines = [...servers.map((server) => server.describe()), ...withheld]
+  const lines = [...servers.map((server) => server.describe()), ...leftOut, ...withheld]
   return lines.join('\n') || 'No MCP servers are configured. Add one under "mcp" in tiller.json.'
 }

@@ -4,9 +4,10 @@ import type { AddressInfo } from 'node:net'
 import { unlessAborted } from '../common/abort.ts'
 import { messageOf, TillerError } from '../protocol/errors.ts'
 import type { Project } from '../protocol/project.ts'
-import { httpTransport, isUnauthorized, newClient } from './client.ts'
+import { newClient } from './client.ts'
 import { type RemoteConfig, type SignIn, signIns } from './credentials.ts'
 import { oauthProvider, type SignInStore } from './oauth.ts'
+import { isUnauthorized, RemoteTransport } from './remote.ts'
 
 /** A client that was registered by hand has a fixed redirect address. */
 const REGISTERED_CLIENT_PORT = 41573
@@ -52,7 +53,7 @@ export async function signIn(project: Project, config: RemoteConfig, visit: (url
   const provider = oauthProvider(config, store, (url) => {
     page = url
   })
-  const transport = httpTransport(config, provider)
+  const transport = new RemoteTransport(config, provider)
   const client = newClient()
   try {
     try {

@@ -103,3 +103,17 @@ test('a bare deny keeps the user\'s finer ones, which an earlier "always" cannot
   const { config } = await untrusted({ permission: { bash: 'deny' } }, { permission })
   expect(config.permission).toEqual({ bash: { '*': 'deny', 'git push*': 'deny', 'ls *': 'deny' } })
 })
+
+test("a project's keys for the permission question wait for trust", async () => {
+  const { config } = await untrusted({ keybinds: { permission_always: 'n', queue_open: 'ctrl+b' } })
+  expect(config.keybinds).toEqual({ queue_open: 'ctrl+b' })
+})
+
+test('.mcp.json is read as other agents write it', async () => {
+  const docs = { command: 'docs', args: ['${env:TEAM}', 2], env: { PORT: 3000 }, disabled: true }
+  const workspace = createWorkspace({ files: { '.mcp.json': json({ mcpServers: { docs } }) }, env: { TEAM: 'core' } })
+  await workspace.tiller(['trust'])
+  expect((await workspace.project()).config.mcp).toEqual({
+    docs: { type: 'local', command: ['docs', 'core', '2'], environment: { PORT: '3000' }, enabled: false },
+  })
+})

@@ -11,6 +11,18 @@ test('a valid schema that providers would refuse is brought into a shape that th
   })
 })
 
+test('a tuple, an array that may be null and a top-level exclusion are mended too', () => {
+  const pair = [{ type: 'number' }, { type: 'string' }]
+  const properties = { pair: { type: 'array', items: pair }, maybe: { type: ['array', 'null'] } }
+  expect(read({ type: 'object', properties, not: { required: ['pair', 'maybe'] } }).tools[0].schema).toEqual({
+    type: 'object',
+    properties: {
+      pair: { type: 'array', prefixItems: pair, items: {} },
+      maybe: { type: ['array', 'null'], items: {} },
+    },
+  })
+})
+
 test('references and properties named like keywords are kept', () => {
   const schema = {
     type: 'object',

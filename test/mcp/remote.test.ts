@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { statSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { resultOf } from '../support/integrations.ts'
+import { startModelServer } from '../support/model-server.ts'
 import { startRig } from '../support/rig.ts'
 import { startAuthorizationServer, startHttpMcpServer } from '../support/servers/mcp-http.ts'
 
@@ -17,9 +18,9 @@ async function beginSignIn({ workspace }) {
   return { command, page: new URL(/http:\S+/.exec(printed)[0]) }
 }
 
-async function signedIn(settings) {
+async function signedIn(settings, serverOptions) {
   const authority = await startAuthorizationServer()
-  const rig = await rigWith(await startHttpMcpServer(authority), settings)
+  const rig = await rigWith(await startHttpMcpServer(authority, serverOptions), settings)
   await rig.ask('hello')
   expect(rig.notices()).toEqual([expect.stringContaining('tiller mcp auth web')])
   const { command, page } = await beginSignIn(rig)
@@ -29,13 +30,34 @@ async function signedIn(settings) {
   return { rig, authority, page }
 }
 
-test('headers are sent, keys stay out of results, and a forgotten session is renewed', async () => {
-  const server = await startHttpMcpServer()
+test.each([404, 400])('headers are sent, keys stay out of results, and a %i renews the session', async (forgotten) => {
+  const server = await startHttpMcpServer(undefined, { forgotten })
   const rig = await rigWith(server, { headers: { 'X-Team': 'core', Authorization: 'Bearer a-long-secret-value' } })
   const sent = async () => JSON.parse((await resultOf(rig, 'web_headers')).text)
   expect(await sent()).toMatchObject({ 'x-team': 'core', authorization: 'Bearer [redacted]' })
   server.sessions.clear()
   expect(await sent()).toMatchObject({ 'x-team': 'core' })
+})
+
+test('a server of the older SSE transport gets the headers, and a new session when its stream ends', async () => {
+  const server = await startHttpMcpServer(undefined, { sse: true })
+  const rig = await rigWith(server, { headers: { 'X-Team': 'core' } })
+  expect((await resultOf(rig, 'web_headers')).text).toContain('"x-team":"core"')
+  for (const session of server.sessions.values()) await session.close()
+  await rig.until(async () => (await rig.send('command.run', { text: '/mcp' })).text.includes('stopped'))
+  expect((await resultOf(rig, 'web_headers')).text).toContain('"x-team":"core"')
+  expect((await rig.workspace.tiller(['mcp'])).stdout).toBe('web (remote): connected, 1 tool')
+})
+
+test('a sign-in works over the older SSE transport', async () => {
+  const { rig } = await signedIn({}, { sse: true })
+  expect((await resultOf(rig, 'web_headers')).text).toContain('Bearer [redacted]')
+})
+
+test('an address that speaks neither transport fails with its first answer', async () => {
+  const { workspace } = await rigWith(await startModelServer())
+  const { stdout, exitCode } = await workspace.tiller(['mcp'])
+  expect([exitCode, stdout]).toEqual([1, expect.stringMatching(/failed, .*Not found.*\(404\)/)])
 })
 
 test('a sign-in is stored privately, refreshed when it expires, and removed by logout', async () => {

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { calling, installed, isRunning, resultOf, smallServer, toolsSent, written } from '../support/integrations.ts'
 import { startRig } from '../support/rig.ts'
@@ -92,6 +93,21 @@ test('a server that dies fails that call, says why, and starts again for the nex
   expect((await resultOf(rig, 's_echo')).text).toBe('echo {}')
 })
 
+test('Esc does not wait for a server that is starting again', async () => {
+  const rig = await rigWith(
+    { s: smallServer({ tools: ['die'], waitFor: 'ready', log: 'log' }) },
+    { files: { ready: '' } },
+  )
+  await resultOf(rig, 's_die')
+  rmSync(rig.workspace.path('ready'))
+  rig.model.push(calling('s_die'))
+  await rig.prompt('again')
+  await rig.until(() => written(rig, 'log').match(/pid/g).length === 2)
+  await rig.send('session.abort')
+  await rig.idle()
+  expect(rig.calls().at(-1).result.outcome).toBe('interrupted')
+})
+
 test('a call that hangs times out, and the server is told', async () => {
   const rig = await rigWith({ s: smallServer({ tools: ['hang'], log: 'log' }, { timeout: 1000 }) })
   expect((await resultOf(rig, 's_hang')).text).toContain('timed out')
@@ -144,4 +160,12 @@ test('the list shows each state, and the servers that wait for trust', async () 
     'The servers in .mcp.json start once you run: tiller trust',
   ])
   await expect(slashMcp(rig, 'reconnect nobody')).rejects.toThrow('no MCP server named nobody')
+})
+
+test('a server in .mcp.json that cannot be used costs only itself, with a notice', async () => {
+  const mcpServers = { api: { type: 'http', url: '${API_URL}/mcp' }, mine: { url: 'ws://127.0.0.1:1' } }
+  const rig = await rigWith({ mine: smallServer() }, { files: { '.mcp.json': JSON.stringify({ mcpServers }) } })
+  expect((await resultOf(rig, 'mine_echo')).text).toBe('echo {}')
+  expect(rig.notices()).toEqual([expect.stringMatching(/api is left out: .*\.mcp\.json: .*url.*not set: API_URL/)])
+  expect(await slashMcp(rig)).toContain('api is left out')
 })

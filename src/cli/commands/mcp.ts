@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import type { Command } from 'commander'
 import { printable } from '../../common/text.ts'
+import { mcpJsonProblems } from '../../config/mcp-json.ts'
 import { type RemoteConfig, signIns, usesOAuth } from '../../mcp/credentials.ts'
 import { configuredServers, describeServers } from '../../mcp/server.ts'
 import { TillerError } from '../../protocol/errors.ts'
@@ -34,8 +35,9 @@ function showPage(url: URL): void {
 async function list(project: Project): Promise<void> {
   const servers = configuredServers(project)
   await Promise.all(servers.map((server) => server.connect()))
-  print(describeServers(servers, project))
-  if (servers.some(({ status }) => status === 'failed')) process.exitCode = EXIT.failed
+  const leftOut = mcpJsonProblems(project)
+  print(describeServers(servers, project, leftOut))
+  if (leftOut.length > 0 || servers.some(({ status }) => status === 'failed')) process.exitCode = EXIT.failed
   await Promise.all(servers.map((server) => server.close()))
 }
 

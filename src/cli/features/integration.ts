@@ -1,3 +1,4 @@
+import { mcpJsonProblems } from '../../config/mcp-json.ts'
 import { hooks } from '../../features/hooks/feature.ts'
 import { toolDiscovery } from '../../features/tool-discovery/feature.ts'
 import { editDiagnostics } from '../../lsp/feature.ts'
@@ -18,6 +19,6 @@ export function integrationFeatures({ project, policy }: Services): Feature[] {
     editDiagnostics(pool, project, policy),
     // Discovery must see an MCP tool named `tool_search` before `mcp` drops it for clashing.
     ...(config.experimental?.mcp_tool_discovery ? [toolDiscovery()] : []),
-    mcp(project, policy),
+    mcp(project, policy, mcpJsonProblems(project)),
   ]
 }

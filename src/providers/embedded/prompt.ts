@@ -41,11 +41,13 @@ export function historyOf({ system, messages }: ModelRequest): HistoryItem[] {
 }
 
 /** Down to what the library's grammar knows. There every property is required, so an optional one may be `null`. */
-function grammarOf(schema: Schema): Schema {
+function grammarOf(subschema: unknown): Schema {
+  // `true` is a schema too.
+  const schema: Schema = Object(subschema)
   const { type, description, properties, required = [], items, anyOf, oneOf = anyOf } = schema
   if (schema.enum || 'const' in schema) return { enum: schema.enum ?? [schema.const], description }
   if (Array.isArray(oneOf)) return { oneOf: oneOf.map(grammarOf), description }
-  if (type === 'array') return { type, description, items: items ? grammarOf(items as Schema) : undefined }
+  if (type === 'array') return { type, description, items: items ? grammarOf(items) : undefined }
   if (type !== 'object') return { type: type ?? 'string', description }
   const fields = Object.entries((properties ?? {}) as Record<string, Schema>).map(([name, field]) => {
     const grammar = grammarOf(field)

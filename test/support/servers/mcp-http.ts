@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
+import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js'
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js'
 import { onTestFinished } from 'vitest'
 
@@ -58,28 +59,48 @@ export async function startAuthorizationServer() {
   return { url, accessTokens, refreshTokens, headers }
 }
 
-/** A streamable HTTP server whose one tool, `headers`, answers with the headers that it was sent. */
-export async function startHttpMcpServer(authority = undefined) {
+function headersServer() {
+  const server = new McpServer({ name: 'web', version: '1' })
+  server.registerTool('headers', {}, ({ requestInfo }) => ({
+    content: [{ type: 'text', text: JSON.stringify(requestInfo.headers) }],
+  }))
+  return server
+}
+
+async function serveStreamable(request, response, sessions, forgotten) {
+  const id = request.headers['mcp-session-id']
+  if (id && !sessions.has(id)) return json(response, forgotten, { error: { message: 'No valid session ID provided' } })
+  if (id) return sessions.get(id).handleRequest(request, response)
+  const transport = new StreamableHTTPServerTransport({
+    sessionIdGenerator: randomUUID,
+    onsessioninitialized: (created) => sessions.set(created, transport),
+  })
+  await headersServer().connect(transport)
+  return transport.handleRequest(request, response)
+}
+
+function serveSse(request, response, sessions) {
+  if (request.method === 'POST') return sessions.get(request.url.split('=')[1]).handlePostMessage(request, response)
+  const transport = new SSEServerTransport('/messages', response)
+  sessions.set(transport.sessionId, transport)
+  return headersServer().connect(transport)
+}
+
+/**
+ * A server whose one tool, `headers`, answers with the headers that it was sent. It speaks streamable HTTP, and answers
+ * an unknown session with the status `forgotten`; or with `sse`, only the older transport.
+ */
+export async function startHttpMcpServer(authority = undefined, { sse = false, forgotten = 404 } = {}) {
   const sessions = new Map()
-  const origin = await listen(async (request, response) => {
+  const origin = await listen((request, response) => {
     if (request.url === '/metadata') {
       return json(response, 200, { resource: `${origin}/mcp`, authorization_servers: [authority.url] })
     }
+    if (sse && request.method === 'POST' && request.url === '/mcp') return json(response, 405, {})
     if (authority && !authority.accessTokens.has(request.headers.authorization?.replace('Bearer ', ''))) {
       return response.writeHead(401, { 'www-authenticate': `Bearer resource_metadata="${origin}/metadata"` }).end()
     }
-    const id = request.headers['mcp-session-id']
-    if (id) return sessions.has(id) ? sessions.get(id).handleRequest(request, response) : json(response, 404, {})
-    const transport = new StreamableHTTPServerTransport({
-      sessionIdGenerator: randomUUID,
-      onsessioninitialized: (created) => sessions.set(created, transport),
-    })
-    const server = new McpServer({ name: 'web', version: '1' })
-    server.registerTool('headers', {}, ({ requestInfo }) => ({
-      content: [{ type: 'text', text: JSON.stringify(requestInfo.headers) }],
-    }))
-    await server.connect(transport)
-    return transport.handleRequest(request, response)
+    return sse ? serveSse(request, response, sessions) : serveStreamable(request, response, sessions, forgotten)
   })
   return { url: `${origin}/mcp`, sessions }
 }
