@@ -4,13 +4,13 @@ import { isWaiting } from '../../src/session/rows.ts'
 import { moveRow, steerRow, withdraw } from '../../src/store/queue-actions.ts'
 import {
   changeQueueView,
+  discardEdit,
   listedRows,
   type QueueView,
   type RowEdit,
   saveEdit,
   selectedIndex,
   startEditing,
-  stopEditing,
 } from '../../src/store/queue-view.ts'
 import { attempt, closeOverlay, say, type Tui } from '../../src/store/tui.ts'
 import { closesField, editField, moveSelection, type Press } from './press.ts'
@@ -61,7 +61,7 @@ export const ROW_ACTIONS: RowAction[] = [
 
 function pressInEditor(tui: Tui, editing: RowEdit, press: Press): void {
   const { id, field } = editing
-  if (closesField(field, press)) attempt(tui, () => stopEditing(tui))
+  if (closesField(field, press)) attempt(tui, () => discardEdit(tui))
   else if (press.composer === 'input_submit') attempt(tui, () => saveEdit(tui, id, field.text))
   else changeQueueView(tui, { editing: { ...editing, field: editField(field, press, tui.composer.width) } })
 }

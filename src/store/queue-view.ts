@@ -55,8 +55,8 @@ export async function startEditing(tui: Tui, { id, text }: Input): Promise<void>
   await tui.runtime.send('queue.hold', { id, held: true })
 }
 
-/** Lets go of the row that is being edited, if there is one. The edit goes into the composer's history. */
-export async function stopEditing(tui: Tui): Promise<void> {
+/** Lets go of the row that is being edited. The edit goes into the composer's history. */
+export async function discardEdit(tui: Tui): Promise<void> {
   const { overlay } = tui.ui.getState()
   if (overlay?.type !== 'queue' || !overlay.editing) return
   tui.composer.remember(unsavedEdit(overlay) ?? '')

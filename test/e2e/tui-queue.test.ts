@@ -98,6 +98,21 @@ test('an edit that a kill cuts off comes back as the draft, and the row is as it
   await resumed.waitFor(/‖ alpha\n[\s\S]*│ > alpha and more/)
 })
 
+test('an exit during an edit starts no turn with the unedited row', async () => {
+  const { terminal, reopen, finish } = await startBusyTui()
+  terminal.send('alpha')
+  await terminal.waitFor('1 alpha')
+  terminal.press('ctrl+q', 'e', '!')
+  await terminal.waitFor('alpha!')
+  finish()
+  await terminal.waitFor((screen) => screen.includes('Found it.') && !screen.includes('Responding'))
+  terminal.kill('SIGTERM')
+  await terminal.exited
+  const resumed = await reopen({ args: ['--continue'] })
+  expect(await resumed.waitFor('Found it.')).toContain('‖ alpha')
+  await resumed.waitFor('│ > alpha!')
+})
+
 test('ctrl+d in an edit deletes forwards, and a discarded edit is in the history', async () => {
   const { terminal } = await startBusyTui()
   terminal.send('alpha')
