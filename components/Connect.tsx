@@ -15,9 +15,9 @@ import {
   titleLine,
   windowStart,
   wrapped,
-} from './panes/lines.ts'
-import { inside, Panel, type Size } from './panes/Panel.tsx'
-import { Rows } from './panes/Rows.tsx'
+} from './parts/lines.ts'
+import { inside, Panel, type Size } from './parts/Panel.tsx'
+import { Rows } from './parts/Rows.tsx'
 import { hang } from './text/wrap.ts'
 import { glyphs, paint } from './theme.ts'
 

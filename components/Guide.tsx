@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react'
-import { useUi } from './panes/context.ts'
-import { atMost, wrapped } from './panes/lines.ts'
-import { Rows } from './panes/Rows.tsx'
+import { useUi } from './parts/context.ts'
+import { atMost, wrapped } from './parts/lines.ts'
+import { Rows } from './parts/Rows.tsx'
 import { truncate } from './text/wrap.ts'
 import { paint } from './theme.ts'
 

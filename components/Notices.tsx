@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react'
 import { useStore } from 'zustand'
 import type { Notice } from '../src/store/tui.ts'
-import { useTui, useUi } from './panes/context.ts'
-import { atMost, wrapped } from './panes/lines.ts'
-import { Rows } from './panes/Rows.tsx'
+import { useTui, useUi } from './parts/context.ts'
+import { atMost, wrapped } from './parts/lines.ts'
+import { Rows } from './parts/Rows.tsx'
 import { hang } from './text/wrap.ts'
 import { glyphs, paint } from './theme.ts'
 

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react'
 import { oneLine } from '../src/common/text.ts'
 import { pendingSteers, steerWaitsFor } from '../src/session/rows.ts'
-import { useSession, useTui, useUi } from './panes/context.ts'
-import { hintLines, spread } from './panes/lines.ts'
-import { Rows } from './panes/Rows.tsx'
+import { useSession, useTui, useUi } from './parts/context.ts'
+import { hintLines, spread } from './parts/lines.ts'
+import { Rows } from './parts/Rows.tsx'
 import { paint } from './theme.ts'
 
 const MAX_LISTED = 3

@@ -2,7 +2,7 @@ import { Box, Text } from 'ink'
 import type { ReactNode } from 'react'
 import { oneLine } from '../../src/common/text.ts'
 import type { Menu } from '../../src/store/composer/completion.ts'
-import { windowStart } from '../panes/lines.ts'
+import { windowStart } from '../parts/lines.ts'
 import { colors } from '../theme.ts'
 
 const MAX_LABEL_COLUMN = 26

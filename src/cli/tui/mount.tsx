@@ -1,7 +1,7 @@
 import { type Instance, render, useApp } from 'ink'
 import type { ReactNode } from 'react'
 import { App } from '../../../components/App.tsx'
-import type { KeyedTui } from '../../../components/panes/context.ts'
+import type { KeyedTui } from '../../../components/parts/context.ts'
 import { frameStream } from '../../../components/transcript/frame-stream.ts'
 import { RenderGate } from './render-gate.ts'
 
