@@ -72,6 +72,10 @@ export function languageOf(path: string): string {
   return LANGUAGES.find(([pattern]) => pattern.test(extension))?.[1] ?? extension
 }
 
+/** Left to itself, typescript-language-server answers from the one file until it has loaded the project. */
+export const initializationOptionsOf = ([program = '']: string[]): object | undefined =>
+  basename(program) === 'typescript-language-server' ? { tsserver: { useSyntaxServer: 'never' } } : undefined
+
 /** Configured servers first, and then the known ones that they do not replace. */
 export function serverSpecs({ config }: Project): ServerSpec[] {
   const configured = config.lsp?.servers ?? {}

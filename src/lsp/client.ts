@@ -1,7 +1,7 @@
 import type { FullDocumentDiagnosticReport, Hover } from 'vscode-languageserver-protocol'
 import { startService } from '../process/service.ts'
 import type { LanguageServer, Place } from '../protocol/code.ts'
-import { languageOf } from './catalog.ts'
+import { initializationOptionsOf, languageOf } from './catalog.ts'
 import { Connection } from './connection.ts'
 import { Documents, uriOf } from './documents.ts'
 import { diagnosticsOf, hoverText, type Locations, placesOf, type Symbols, symbolsOf } from './shapes.ts'
@@ -25,7 +25,7 @@ export async function startClient(
   const service = await startService(command, directory, env)
   const connection = new Connection(name, service)
   const documents = new Documents(connection)
-  const initialized = connection.initialize(directory)
+  const initialized = connection.initialize(directory, initializationOptionsOf(command))
   initialized.catch(() => service.stop())
 
   async function ask<Result>(

@@ -51,7 +51,7 @@ export class Connection {
     })
   }
 
-  async initialize(directory: string): Promise<InitializeResult> {
+  async initialize(directory: string, initializationOptions?: object): Promise<InitializeResult> {
     const uri = pathToFileURL(directory).href
     const result = await this.request<InitializeResult>('initialize', {
       processId: process.pid,
@@ -59,6 +59,7 @@ export class Connection {
       rootUri: uri,
       workspaceFolders: [{ uri, name: basename(directory) }],
       capabilities: CAPABILITIES,
+      initializationOptions,
     })
     this.notify('initialized', {})
     this.notify('workspace/didChangeConfiguration', { settings: {} })

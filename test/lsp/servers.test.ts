@@ -1,9 +1,11 @@
 import { chmodSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { setTrusted } from '../../src/config/trust.ts'
+import { startClient } from '../../src/lsp/client.ts'
 import { calling, installed, isRunning, PYRIGHT, resultOf, written } from '../support/integrations.ts'
 import { startRig } from '../support/rig.ts'
+import { createWorkspace } from '../support/workspace.ts'
 
 const WRONG = { filePath: 'a.py', content: 'count: int = "three"\n' }
 const script = (text) => ({ servers: { fake: { command: ['sh', '-c', text], extensions: ['.py'] } } })
@@ -105,4 +107,13 @@ test("pyright on PATH serves an untrusted folder, and runs none of the project's
   const rig = await startRig({ env, files: { ...modules, 'a.py': 'import absent\n' } })
   expect((await resultOf(rig, 'lsp', { operation: 'diagnostics', filePath: 'a.py' })).text).toContain('"absent"')
   expect(written(rig, 'log')).toBe('')
+})
+
+test('typescript-language-server is told to load the project before it answers', async () => {
+  const workspace = createWorkspace({ files: { 'typescript-language-server': '#!/bin/sh\ncat > received\n' } })
+  const program = workspace.path('typescript-language-server')
+  chmodSync(program, 0o755)
+  const client = await startClient('typescript', [program], workspace.directory, workspace.env)
+  onTestFinished(client.stop)
+  await expect.poll(() => written({ workspace }, 'received')).toContain('{"tsserver":{"useSyntaxServer":"never"}}')
 })
