@@ -40,6 +40,9 @@ const withoutSignatures = (message: ModelMessage): ModelMessage | undefined =>
   message.role === 'assistant' && message.model ? { ...message, model: '' } : undefined
 
 const CHAT = 'openai-compatible'
+/** A server that has no such content part names the part's type, or asks for plain text. */
+const MEDIA_REFUSED =
+  /\b(images?|vision|multimodal|pdf|image_url|input_(image|file))\b|variant `file`|content(\[]\.type| must be a string)/i
 
 /** The first that fits is taken. */
 const REMEDIES: Remedy[] = [
@@ -64,7 +67,7 @@ const REMEDIES: Remedy[] = [
   { mend: withoutSignatures, complaint: /encrypted.content|thought.signature|signature.? in .?thinking/i },
   {
     mend: withoutMedia,
-    complaint: /\b(images?|image_url|vision|multimodal|pdf)\b|variant `file`|content(\[\]\.type| must be a string)/i,
+    complaint: MEDIA_REFUSED,
     warning: 'The model refused an attached image or PDF, so those sent so far are left out.',
   },
 ]

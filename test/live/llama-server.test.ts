@@ -63,6 +63,13 @@ describe.each(['openai-compatible', 'openai', 'anthropic'])('llama-server over %
     expect([text.length, retries]).toEqual([5, []])
   })
 
+  test.each(['image/png', 'application/pdf'])('a model that reads only text goes on without an %s', async (mime) => {
+    const model = await (await modelsIn({ config: configWith(5) })).resolve()
+    const { content } = user('Look.')
+    content.push({ type: 'file', mime, url: `data:${mime};base64,AAAA` })
+    expect((await ask(model, [{ role: 'user', content }])).text).toHaveLength(5)
+  })
+
   test('a prompt beyond the window is recognised as overflow', async () => {
     const model = await (await modelsIn({ config: configWith(5) })).resolve()
     await expect(ask(model, [user('x'.repeat(CONTEXT))])).rejects.toMatchObject({ reason: 'overflow' })

@@ -101,6 +101,7 @@ test('`tiller models` lists what is ready, asks a server, or says what to do', a
   expect(stdout).toMatch(/^google\/gemini-3.8-flash +1,000,000 tokens · efforts: low, medium, high$/m)
   const asked = await workspace.tiller(['models', 'mock', '--format', 'json'])
   expect(JSON.parse(asked.stdout)).toMatchObject([{ ref: 'mock/coder' }])
+  expect((await workspace.tiller(['models', '-m', 'mokc/coder'])).stderr).toContain('no provider "mokc"')
   const bare = await createWorkspace().tiller(['models'])
   expect(bare).toMatchObject({ exitCode: 2, stdout: '', stderr: expect.stringContaining('tiller auth') })
 })

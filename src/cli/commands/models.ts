@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { oneLine } from '../../common/text.ts'
-import { TillerError } from '../../protocol/errors.ts'
+import { messageOf, TillerError } from '../../protocol/errors.ts'
 import type { ModelInfo } from '../../protocol/model.ts'
 import type { SharedFlags } from '../flags.ts'
 
@@ -41,9 +41,9 @@ async function listModels(provider: string | undefined, flags: Flags): Promise<v
   const { createModels } = await import('../../providers/models.ts')
   const models = createModels(project)
   const known = await models.list()
-  // With nothing to list, the reason why there is no default says what to do.
   const current = await models.resolve().catch((error: unknown) => {
     if (known.length === 0) throw error
+    console.error(`There is no default. ${oneLine(messageOf(error), 500)}`)
   })
   print(known, table(known, current?.info.ref))
 }
