@@ -75,6 +75,7 @@ test('version 1 documents are all read', async () => {
   expect(await serversOf(project)).toEqual([])
   expect((await signIns(project).read())['https://example.com/mcp'].tokens.access_token).toBe('fixture-token')
 
+  await startTerminal(workspace).waitFor('> Explain [Pasted #1 · 2 lines]')
   const terminal = startTerminal(workspace)
   await terminal.waitFor('> An unsent draft')
   terminal.press('ctrl+r')

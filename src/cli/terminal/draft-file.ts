@@ -1,5 +1,6 @@
 // Each process has a file of its own, `drafts/PID-ID.json`, so a save needs no lock and is over before it returns.
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs'
+import { open as openFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as z from 'zod'
 import { isRunning } from '../../common/processes.ts'
@@ -68,5 +69,16 @@ export function draftFile(project: Project): DraftFile {
     exists = !isBlank
   }
 
-  return { recover, save }
+  async function sync(): Promise<void> {
+    if (!exists) return
+    try {
+      const file = await openFile(pathOf(own))
+      await file.datasync().finally(() => file.close())
+    } catch (error) {
+      // It was sent meanwhile.
+      if (codeOf(error) !== 'ENOENT') throw error
+    }
+  }
+
+  return { recover, save, sync }
 }

@@ -8,20 +8,22 @@ export interface DraftFile {
   recover(): Promise<Folded | undefined>
   /** A blank draft leaves no file. */
   save(content: Folded): void
+  /** What was saved outlives a kill at once, and a power cut after this. */
+  sync(): Promise<void>
 }
 
 /** The least lets a key's frame go out first. */
 const DRAFT_DELAY_MS = { least: 20, most: 300 }
 /** A save waits this many times as long as the last one took, so a huge draft or a slow disk does not slow the keys. */
 const DELAY_PER_SAVE_TIME = 20
-/** Long enough for a steer to reach the model before the history is written. */
-const HISTORY_DELAY_MS = 300
+/** Long enough for a steer to reach the model before the slower writes start. */
+const SYNC_DELAY_MS = 300
 
 /** Reads and writes the draft and the history, away from the keys. A failure becomes a notice. */
 export class Autosave {
   private queue: Promise<void> = Promise.resolve()
   private draftTimer: NodeJS.Timeout | undefined
-  private historyTimer: NodeJS.Timeout | undefined
+  private syncTimer: NodeJS.Timeout | undefined
   private lastSaveMs = 0
 
   constructor(
@@ -45,7 +47,7 @@ export class Autosave {
     const { least, most } = DRAFT_DELAY_MS
     const delay = Math.min(most, Math.max(least, this.lastSaveMs * DELAY_PER_SAVE_TIME))
     this.draftTimer ??= setTimeout(() => this.saveDraft(), delay).unref()
-    this.historyTimer ??= setTimeout(() => this.saveHistory(), HISTORY_DELAY_MS).unref()
+    this.syncTimer ??= setTimeout(() => this.sync(), SYNC_DELAY_MS).unref()
   }
 
   saveDraft(): void {
@@ -61,8 +63,6 @@ export class Autosave {
   }
 
   saveHistory(): void {
-    clearTimeout(this.historyTimer)
-    this.historyTimer = undefined
     this.enqueue('Cannot save the history', () => this.history.save())
   }
 
@@ -71,6 +71,16 @@ export class Autosave {
     this.saveHistory()
     await this.queue
     this.saveDraft()
+    this.sync()
+    await this.queue
+  }
+
+  private sync(): void {
+    clearTimeout(this.syncTimer)
+    this.syncTimer = undefined
+    if (this.draftTimer) this.saveDraft()
+    this.enqueue('Cannot save the draft', () => this.file.sync())
+    this.saveHistory()
   }
 
   private enqueue(failure: string, work: () => Promise<void>): void {
