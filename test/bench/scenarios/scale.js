@@ -5,13 +5,13 @@ import { storeLongSession } from '../support/long-session.js'
 import { codeBlockChunks } from '../support/replies.js'
 import { keyEcho } from '../support/typing.js'
 
-const FURTHER_TURNS = 20
+const FURTHER_TURNS = 50
 const TIMED_ROWS = 20
 const CODE_CHUNKS_A_SECOND = 4000
 
 async function resume(stage, messages) {
   const ending = await storeLongSession(stage, messages)
-  const terminal = await stage.launch(['--continue'])
+  const terminal = await stage.launchWithHeap(['--continue'])
   const shownAt = await terminal.shows(ending)
   await sleep(500)
   const echo = await keyEcho(terminal)
@@ -28,6 +28,7 @@ async function resume(stage, messages) {
   // The first turn loads the provider and the tools, which is no cost of a turn.
   await takeTurn(0)
   const before = terminal.usage()
+  const heapBefore = await terminal.liveHeapKiB()
   const waits = []
   while (waits.length < FURTHER_TURNS) waits.push(await takeTurn(waits.length + 1))
   return {
@@ -35,7 +36,8 @@ async function resume(stage, messages) {
     'key echo (ms)': echo,
     'enter to request (ms)': median(waits),
     'memory (MiB)': before.memoryMiB,
-    'memory per further turn (MiB)': (terminal.usage().memoryMiB - before.memoryMiB) / FURTHER_TURNS,
+    'memory after the further turns (MiB)': terminal.usage().memoryMiB,
+    'live heap per further turn (KiB)': ((await terminal.liveHeapKiB()) - heapBefore) / FURTHER_TURNS,
   }
 }
 

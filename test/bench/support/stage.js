@@ -1,10 +1,11 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import { fillIn, ROOT } from './agent.js'
 import { startModel } from './model.js'
+import { patiently } from './patience.js'
 import { startTerminal } from './terminal.js'
 
 /** About as long as a person takes to start typing, during which an agent may go on loading. */
@@ -35,8 +36,8 @@ export async function onStage(description, scenario) {
     model,
     home,
     write: (files) => writeFiles(cwd, files),
-    async launch(args = []) {
-      const terminal = await startTerminal([...agent.command, ...args], { cwd, env })
+    async launch(args = [], more = {}) {
+      const terminal = await startTerminal([...agent.command, ...args], { cwd, env: { ...env, ...more } })
       closers.push(terminal.close)
       /** Types the text, pauses so that it is not taken for a paste, and returns when the key was pressed. */
       async function send(text, key = agent.keys.submit) {
@@ -46,6 +47,21 @@ export async function onStage(description, scenario) {
         return terminal.press(key)
       }
       return Object.assign(terminal, { send })
+    },
+    /** A launch whose `liveHeapKiB` is the JavaScript heap after a full collection. */
+    async launchWithHeap(args) {
+      const file = join(base, 'heap')
+      const probe = JSON.stringify(join(import.meta.dirname, 'heap-probe.cjs'))
+      const terminal = await stage.launch(args, { HEAP_FILE: file, NODE_OPTIONS: `--require ${probe}` })
+      async function liveHeapKiB() {
+        rmSync(file, { force: true })
+        terminal.signal('SIGUSR2')
+        while (!(existsSync(file) && readFileSync(file, 'utf8'))) await sleep(20)
+        return Number(readFileSync(file, 'utf8')) / 1024
+      }
+      return Object.assign(terminal, {
+        liveHeapKiB: () => patiently(liveHeapKiB(), () => 'The heap was never reported.'),
+      })
     },
     async open() {
       const terminal = await stage.launch()

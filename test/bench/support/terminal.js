@@ -36,6 +36,7 @@ export async function startTerminal(command, { cwd, env }) {
   const terminal = {
     screen,
     usage: () => usageOf(child.pid),
+    signal: (name) => child.kill(name),
     /** Returns when the keys were sent. */
     press(keys) {
       const at = performance.now()
