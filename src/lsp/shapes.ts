@@ -38,11 +38,12 @@ export const hoverText = (hover: lsp.Hover | null): string =>
 export const symbolsOf = (path: string, symbols: Symbols, depth = 0): CodeSymbol[] =>
   (symbols ?? []).flatMap((symbol) => {
     const kind = KINDS[symbol.kind] ?? 'symbol'
+    // The older shape has one range, and no members.
     const {
       range,
-      selectionRange = range,
+      selectionRange,
       children = [],
-    }: Partial<lsp.DocumentSymbol> & { range: lsp.Range } = 'location' in symbol ? symbol.location : symbol
+    } = 'location' in symbol ? { range: symbol.location.range, selectionRange: symbol.location.range } : symbol
     const lines = { startLine: range.start.line + 1, endLine: range.end.line + 1 }
     const members = CONTAINERS.includes(kind) ? symbolsOf(path, children, depth + 1) : []
     return [{ ...placeOf(path, selectionRange), ...lines, name: symbol.name, kind, depth }, ...members]

@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promise
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { oneLine } from '../../common/text.ts'
-import { TillerError } from '../../protocol/errors.ts'
+import { messageOf, TillerError } from '../../protocol/errors.ts'
 import type { Project } from '../../protocol/project.ts'
 import { ENGINE_VERSION, engineArguments, engineFolder } from '../../providers/embedded/installation.ts'
 
@@ -14,6 +14,8 @@ const BINARIES: Record<string, string[]> = {
   'darwin-arm64': ['mac-arm64-metal'],
   'darwin-x64': ['mac-x64'],
 }
+
+const AUTOMATIC_CONTEXT = '0'
 
 const causeOf = ({ stderr, shortMessage }: { stderr: string; shortMessage?: string }): string =>
   oneLine(stderr || (shortMessage ?? ''), 300)
@@ -56,23 +58,18 @@ export async function installEngine(project: Project): Promise<void> {
   await rename(staging, engineFolder(project))
 }
 
-async function ask(
-  project: Project,
-  task: 'measure' | 'download',
-  subject: string,
-  setting: string,
-  failure: (cause: string) => string,
-): Promise<string> {
+/** Runs a task in the engine's own process, and resolves to its answer. */
+async function runTask(project: Project, task: 'measure' | 'download', ...args: string[]): Promise<string> {
   const scratch = await mkdtemp(`${engineFolder(project)}.task-`)
   const answer = join(scratch, 'answer')
   try {
-    const result = await execa(process.execPath, engineArguments(project, task, subject, setting, answer), {
+    const result = await execa(process.execPath, engineArguments(project, task, ...args, answer), {
       env: project.env,
       stdin: 'ignore',
       stdout: process.stdout.isTTY ? 'inherit' : 'ignore',
       reject: false,
     })
-    if (result.failed || !existsSync(answer)) throw new TillerError('failed', failure(causeOf(result)))
+    if (result.failed || !existsSync(answer)) throw new Error(causeOf(result))
     return await readFile(answer, 'utf8')
   } finally {
     await rm(scratch, { recursive: true, force: true })
@@ -80,24 +77,23 @@ async function ask(
 }
 
 /** Resolves to the file. A download that was cut off goes on from where it got. */
-export const downloadModel = (project: Project, source: string): Promise<string> =>
-  ask(
-    project,
-    'download',
-    source,
-    join(project.paths.data, 'models'),
-    (cause) =>
-      `The download failed: ${cause}\nRun the same command again to resume it. For a mirror, set HF_ENDPOINT; or fetch a GGUF file yourself and run \`tiller local FILE\`.`,
-  )
+export async function downloadModel(project: Project, source: string): Promise<string> {
+  try {
+    return await runTask(project, 'download', source, join(project.paths.data, 'models'))
+  } catch (error) {
+    const advice =
+      'Run the same command again to resume it. For a mirror, set HF_ENDPOINT; ' +
+      'or fetch a GGUF file yourself and run `tiller local FILE`.'
+    throw new TillerError('failed', `The download failed: ${messageOf(error)}\n${advice}`)
+  }
+}
 
 /** Loads the model once, which proves that it runs here, and resolves to the context window that fits. */
-export const measureContext = async (project: Project, file: string): Promise<number> =>
-  Number(
-    await ask(
-      project,
-      'measure',
-      file,
-      '0',
-      (cause) => `${file} could not be loaded: ${cause}\nTry a smaller model, or free some memory.`,
-    ),
-  )
+export async function measureContext(project: Project, file: string): Promise<number> {
+  try {
+    return Number(await runTask(project, 'measure', file, AUTOMATIC_CONTEXT))
+  } catch (error) {
+    const advice = 'Try a smaller model, or free some memory.'
+    throw new TillerError('failed', `${file} could not be loaded: ${messageOf(error)}\n${advice}`)
+  }
+}

@@ -1,6 +1,6 @@
 // The part of node-llama-cpp that Tiller uses. The package is fetched on first use, so its own types are not at hand.
 
-export interface FunctionCall {
+interface FunctionCall {
   type: 'functionCall'
   name: string
   params: unknown
@@ -8,12 +8,10 @@ export interface FunctionCall {
   startsNewChunk: boolean
 }
 
-export type HistoryItem =
-  | { type: 'system' | 'user'; text: string }
-  | {
-      type: 'model'
-      response: (string | FunctionCall | { type: 'segment'; segmentType: 'thought'; text: string; ended: true })[]
-    }
+export type ResponseItem =
+  string | FunctionCall | { type: 'segment'; segmentType: 'thought'; text: string; ended: true }
+
+export type HistoryItem = { type: 'system' | 'user'; text: string } | { type: 'model'; response: ResponseItem[] }
 
 export type Functions = Record<string, { description: string; params: unknown }>
 

@@ -1,9 +1,18 @@
-import type { ModelRequest, ToolDefinition } from '../../protocol/model.ts'
-import type { Functions, HistoryItem } from './library.ts'
+import type { AssistantContent, CallResult, ModelRequest, ToolDefinition } from '../../protocol/model.ts'
+import type { Functions, HistoryItem, ResponseItem } from './library.ts'
 
 type Schema = Record<string, unknown>
 
 /** The library's history has a call and its result as one item, inside the response that made the call. */
+function responseItemOf(part: AssistantContent, results: CallResult[]): ResponseItem {
+  if (part.type !== 'call') {
+    return part.type === 'text' ? part.text : { type: 'segment', segmentType: 'thought', text: part.text, ended: true }
+  }
+  const position = results.findIndex(({ callID }) => callID === part.callID)
+  const result = results[position]?.text ?? ''
+  return { type: 'functionCall', name: part.tool, params: part.input, result, startsNewChunk: position === 0 }
+}
+
 export function historyOf({ system, messages }: ModelRequest): HistoryItem[] {
   const history: HistoryItem[] = [{ type: 'system', text: system }]
   for (const [at, message] of messages.entries()) {
@@ -19,20 +28,7 @@ export function historyOf({ system, messages }: ModelRequest): HistoryItem[] {
     } else if (message.role === 'assistant') {
       const next = messages[at + 1]
       const results = next?.role === 'tool' ? next.results : []
-      const response = message.content.map((part) => {
-        if (part.type !== 'call')
-          return part.type === 'text'
-            ? part.text
-            : ({ type: 'segment', segmentType: 'thought', text: part.text, ended: true } as const)
-        const position = results.findIndex(({ callID }) => callID === part.callID)
-        return {
-          type: 'functionCall' as const,
-          name: part.tool,
-          params: part.input,
-          result: results[position]?.text ?? '',
-          startsNewChunk: position === 0,
-        }
-      })
+      const response = message.content.map((part) => responseItemOf(part, results))
       if (last?.type === 'model') last.response.push(...response)
       else history.push({ type: 'model', response })
     }
