@@ -165,6 +165,15 @@ test.each([
   expect((await failureOf(model, history)).reason).toBe('refused')
 })
 
+test.each([
+  ['openai-compatible', { choices: [{ delta: { content: 'half' }, finish_reason: 'error' }] }],
+  ['openai-compatible', { choices: [{ delta: { content: 'half' }, finish_reason: 'insufficient_system_resource' }] }],
+  ['google', { candidates: [{ finishReason: 'UNEXPECTED_TOOL_CALL' }] }],
+])('a finish of %s that means a failure is retried: %j', async (protocol, event) => {
+  const { model } = await scripted([{ raw: [event] }, 'whole'], { protocol })
+  expect((await ask(model)).text).toBe('whole')
+})
+
 test('a call that Groq finds invalid is asked for again', async () => {
   const error = { message: 'Failed to call a function.', type: 'invalid_request_error', code: 'tool_use_failed' }
   const { model } = await scripted([{ raw: [{ error }] }, 'ok'])

@@ -52,8 +52,12 @@ function tokensOf({ inputTokens, outputTokens }: LanguageModelV3Usage): Tokens |
   }
 }
 
+/** Finish reasons of OpenRouter, Mistral, DeepSeek and Gemini that the SDK does not know to be failures. */
+const FAILED = /error|insufficient_system_resource|malformed|unexpected_tool_call/i
+
 function reasonOf({ unified, raw }: LanguageModelV3FinishReason): FinishReason {
-  if (unified === 'error') throw new Failure(`the response ended with ${raw ?? 'an error'}`)
+  const failed = unified === 'error' || (unified === 'other' && FAILED.test(raw ?? ''))
+  if (failed) throw new Failure(`the response ended with ${raw ?? 'an error'}`)
   // The SDK makes up a finish when the stream just stops.
   if (unified === 'other' && raw === undefined) throw new Failure('the response was cut off')
   return unified
