@@ -168,6 +168,7 @@ test.each([
 test.each([
   ['openai-compatible', { choices: [{ delta: { content: 'half' }, finish_reason: 'error' }] }],
   ['openai-compatible', { choices: [{ delta: { content: 'half' }, finish_reason: 'insufficient_system_resource' }] }],
+  ['openai-compatible', { choices: [{ delta: {}, finish_reason: 'aborted' }] }],
   ['google', { candidates: [{ finishReason: 'UNEXPECTED_TOOL_CALL' }] }],
 ])('a finish of %s that means a failure is retried: %j', async (protocol, event) => {
   const { model } = await scripted([{ raw: [event] }, 'whole'], { protocol })

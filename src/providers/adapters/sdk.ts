@@ -53,7 +53,7 @@ function tokensOf({ inputTokens, outputTokens }: LanguageModelV3Usage): Tokens |
 }
 
 /** Finish reasons of OpenRouter, Mistral, DeepSeek and Gemini that the SDK does not know to be failures. */
-const FAILED = /error|insufficient_system_resource|malformed|unexpected_tool_call/i
+const FAILED = /error|aborted|insufficient_system_resource|malformed|unexpected_tool_call/i
 
 function reasonOf({ unified, raw }: LanguageModelV3FinishReason): FinishReason {
   const failed = unified === 'error' || (unified === 'other' && FAILED.test(raw ?? ''))
