@@ -3,6 +3,7 @@ import { mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { type Adapter, Low } from 'lowdb'
 import * as z from 'zod'
+import { replaceFile } from '../common/replace-file.ts'
 import { codeOf, messageOf, TillerError } from '../protocol/errors.ts'
 import type { Document, OpenDocument } from '../protocol/project.ts'
 import { validate } from '../protocol/validation.ts'
@@ -36,10 +37,7 @@ function versionedFile<Data>(path: string, schema: z.ZodType<Data>): Adapter<Dat
         throw new TillerError('storage', `Cannot read ${path}: ${cause}. Repair or remove the file.`, 'damaged')
       }
     },
-    async write(data) {
-      const { default: writeAtomically } = await import('write-file-atomic')
-      await writeAtomically(path, serialize(data), { mode: 0o600 })
-    },
+    write: (data) => replaceFile(path, serialize(data), { mode: 0o600 }),
   }
 }
 

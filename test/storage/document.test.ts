@@ -1,6 +1,7 @@
+import { execFileSync } from 'node:child_process'
 import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import * as z from 'zod'
 import { documentsIn } from '../../src/storage/document.ts'
 import { createWorkspace } from '../support/workspace.ts'
@@ -26,4 +27,14 @@ test.each([
   writeFileSync(path, content)
   await expect(open().update((list) => list.push(1))).rejects.toThrow(message)
   expect(readFileSync(path, 'utf8')).toBe(content)
+})
+
+test.runIf(process.platform === 'linux')('a disk that fills up during a write leaves the document whole', async () => {
+  const document = numbers().open()
+  await document.update((list) => list.push(1))
+  const limit = (bytes) => void execFileSync('prlimit', [`--pid=${process.pid}`, `--fsize=${bytes}:`])
+  onTestFinished(() => limit('unlimited'))
+  limit(1000)
+  await expect(document.update((list) => list.push(...Array(1000).fill(2)))).rejects.toThrow('EFBIG')
+  expect(await document.read()).toEqual([1])
 })
