@@ -34,6 +34,8 @@ test.runIf(process.platform === 'linux')('a disk that fills up during a write le
   await document.update((list) => list.push(1))
   const limit = (bytes) => void execFileSync('prlimit', [`--pid=${process.pid}`, `--fsize=${bytes}:`])
   onTestFinished(() => limit('unlimited'))
+  // Unlike a full disk, the limit also sends a signal, on which the libraries end a process that has no listener.
+  process.on('SIGXFSZ', () => {})
   limit(1000)
   await expect(document.update((list) => list.push(...Array(1000).fill(2)))).rejects.toThrow('EFBIG')
   expect(await document.read()).toEqual([1])
