@@ -19,7 +19,8 @@ export function validate<Output>(
   source?: string,
   kind: ErrorKind = 'invalid',
 ): Output {
-  const parsed = schema.safeParse(value)
+  // Most schemas run once or twice, which does not repay compiling them.
+  const parsed = schema.safeParse(value, { jitless: true })
   if (parsed.success) return parsed.data
   const causes = parsed.error.issues.slice(0, MAX_LISTED).map(describeIssue).join('; ')
   throw new TillerError(kind, source ? `${source}: ${causes}` : causes)
