@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises'
-import { basename } from 'node:path'
+import { basename, resolve } from 'node:path'
 import { setFlagsFromString } from 'node:v8'
 import { Script } from 'node:vm'
 import { build, transform } from 'esbuild'
@@ -11,17 +11,36 @@ const UNCACHED = /node_modules\/(@modelcontextprotocol|@mixmark-io|@pydantic|@hu
 /** For each of these, esbuild would copy all that the module exports. */
 const DEFAULT_IMPORT = /\bimport ([\w$]+) from ?("node:(?:process|os|fs|path|tty)");/g
 
+/** What the TUI loads as it starts, in order. Each of these files also carries the small chunks that it is first to need. */
+const START = ['src/cli/main.ts', 'src/cli/commands/tui.ts', 'src/cli/tui/mount.tsx', 'src/cli/host.ts']
+/** Opening a chunk below this size takes longer than reading it. */
+const SMALL_BYTES = 20_000
+
 const common = { platform: 'node', target: 'node20.19', minify: true, logLevel: 'warning' }
 
 /** esbuild splits only ES modules, so each chunk is then turned into the function that launcher.js calls. */
-async function asScript(module) {
+async function asFunction(module) {
   const { code } = await transform(module.replace(DEFAULT_IMPORT, 'const $1=require($2);'), {
     ...common,
     format: 'cjs',
     supported: { 'dynamic-import': false },
     define: { 'import.meta': 'launcher', __filename: 'launcher.filename', __dirname: 'launcher.dirname' },
   })
-  return `(function(module,require,launcher){"use strict";${code.replace(/^#!.*/, '')}\n})`
+  return `function(module,require,launcher){"use strict";${code.replace(/^#!.*/, '')}\n}`
+}
+
+/** The chunks that each of `START`'s files carries, by path. */
+function carriedChunks(outputs) {
+  const seen = new Set()
+  function newlyNeeded(path) {
+    if (seen.has(path) || !outputs[path]) return []
+    seen.add(path)
+    const imports = outputs[path].imports.filter(({ kind }) => kind === 'import-statement')
+    return [path, ...imports.flatMap((each) => newlyNeeded(each.path))]
+  }
+  const carriers = START.map((source) => Object.keys(outputs).find((path) => outputs[path].entryPoint === source))
+  const smallOnes = ([, ...needed]) => needed.filter((path) => outputs[path].bytes < SMALL_BYTES)
+  return new Map(carriers.map((path) => [path, smallOnes(newlyNeeded(path))]))
 }
 
 /** V8 compiles a function when it is first called, unless told otherwise, and a cache holds only what was compiled. */
@@ -51,14 +70,17 @@ export async function buildCli() {
     metafile: true,
     write: false,
   })
-  await Promise.all(
-    outputFiles.map(async ({ path, text }) => {
-      const source = await asScript(text)
-      await writeFile(path, source)
-      const { inputs } = metafile.outputs[`dist/chunks/${basename(path)}`]
-      if (Object.keys(inputs).some((input) => UNCACHED.test(input))) return
-      await writeFile(`${path}.${process.versions.v8}.${process.arch}.cache`, codeCache(source, path))
-    }),
+  const members = new Map(
+    await Promise.all(
+      outputFiles.map(async ({ path, text }) => [path, `"./${basename(path)}":${await asFunction(text)}`]),
+    ),
   )
+  const carried = carriedChunks(metafile.outputs)
+  for (const [path, { inputs }] of Object.entries(metafile.outputs)) {
+    const source = `({${[path, ...(carried.get(path) ?? [])].map((each) => members.get(resolve(each))).join(',\n')}})`
+    await writeFile(path, source)
+    if (Object.keys(inputs).some((input) => UNCACHED.test(input))) continue
+    await writeFile(`${path}.${process.versions.v8}.${process.arch}.cache`, codeCache(source, resolve(path)))
+  }
   return Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))
 }

@@ -11,7 +11,9 @@ const CACHE_AFTER_MS = 1000
 const DEFERRED = /^node:(child_process|crypto|fs\/promises)$/
 
 const requirePackage = createRequire(import.meta.url)
-const chunks = new Map()
+/** By specifier: the function of each chunk that has been read, and the module of each that has run. */
+const functions = {}
+const modules = new Map()
 
 function saveCache(script, path) {
   try {
@@ -45,12 +47,14 @@ function deferred(specifier) {
 function load(specifier) {
   if (DEFERRED.test(specifier)) return deferred(specifier)
   if (!specifier.startsWith('./')) return requirePackage(specifier)
-  if (!chunks.has(specifier)) {
-    const module = { exports: {} }
-    chunks.set(specifier, module)
-    compile(`${import.meta.dirname}/chunks/${specifier.slice(2)}`).runInThisContext()(module, load, import.meta)
+  if (!functions[specifier]) {
+    Object.assign(functions, compile(`${import.meta.dirname}/chunks/${specifier.slice(2)}`).runInThisContext())
   }
-  return chunks.get(specifier).exports
+  if (!modules.has(specifier)) {
+    modules.set(specifier, { exports: {} })
+    functions[specifier](modules.get(specifier), load, import.meta)
+  }
+  return modules.get(specifier).exports
 }
 
 load.resolve = requirePackage.resolve
