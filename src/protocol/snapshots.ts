@@ -11,9 +11,9 @@ export interface Snapshots {
   diff(from: string, to: string, paths: string[]): Promise<string>
   /**
    * Makes these files as they are in the snapshot, removing those that it does not have. Returns the files that it
-   * changed: one that cannot be stored, then or now, stays as it is.
+   * changed. It destroys nothing but these files as `now` holds them, and skips one where it would have to.
    */
-  restore(snapshot: string, paths: string[]): Promise<string[]>
+  restore(snapshot: string, now: string, paths: string[]): Promise<string[]>
   /** Frees the space of the snapshots that no session needs. */
   prune(): Promise<void>
   /** The same, unless that was done within the last day. */

@@ -1,7 +1,7 @@
 // A Git repository of Tiller's own, whose work tree is the project. The user's repository is never opened.
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { access, constants, link, lstat, mkdir, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises'
+import { access, constants, link, lstat, mkdir, readdir, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises'
 import { basename, dirname, join, relative } from 'node:path'
 import { isInside } from '../common/paths.ts'
 import { runGit, splitRecords } from '../process/git.ts'
@@ -36,6 +36,18 @@ async function isStorable(path: string): Promise<boolean> {
     () => true,
     () => false,
   )
+}
+
+/** Whether a file can be put at `path` without destroying another. Git would clear away whatever is in its way. */
+async function isVacant(root: string, path: string): Promise<boolean> {
+  for (let folder = dirname(path); folder !== '.'; folder = dirname(folder)) {
+    const stats = await lstat(join(root, folder)).catch(() => undefined)
+    if (stats && !stats.isDirectory()) return false
+  }
+  const stats = await lstat(join(root, path)).catch(() => undefined)
+  if (!stats?.isDirectory()) return !stats
+  const inside = await readdir(join(root, path), { recursive: true, withFileTypes: true }).catch(() => undefined)
+  return inside?.every((entry) => entry.isDirectory()) ?? false
 }
 
 export function shadowSnapshots({ root, paths, env }: Project): Snapshots {
@@ -136,23 +148,30 @@ export function shadowSnapshots({ root, paths, env }: Project): Snapshots {
     return splitRecords(listed).map((path) => path.slice(2))
   }
 
-  async function restore(snapshot: string, asked: string[], index: string): Promise<string[]> {
+  async function restore(snapshot: string, now: string, asked: string[], index: string): Promise<string[]> {
     await git(['read-tree', snapshot], { index })
     const entries = new Set(splitRecords(await git(['ls-files', '--stage', '-z'], { index })))
     const stored = new Set([...entries].map((entry) => entry.slice(entry.indexOf('\t') + 1)))
     const wanted = (await storable(asked)).filter((path) => !entries.has(NOT_STORED + path))
-    const extra = wanted.filter((path) => !stored.has(path))
+    const held = new Set(splitRecords(await git(['ls-tree', '-r', '-z', '--name-only', now])))
+    const extra = wanted.filter((path) => !stored.has(path) && held.has(path))
     const isIgnoreFile = (path: string): boolean => basename(path) === '.gitignore'
-    const checkOut = (input: string[]): Promise<string> =>
-      git(['checkout-index', '--force', '-z', '--stdin'], { index, input })
+    async function checkOut(paths: string[]): Promise<string[]> {
+      const input: string[] = []
+      for (const path of paths) if (held.has(path) || (await isVacant(root, path))) input.push(path)
+      await git(['checkout-index', '--force', '-z', '--stdin'], { index, input })
+      return input
+    }
 
     // A file can be missing from the snapshot only because it was ignored then, and such a file must stay.
     for (const path of extra.filter(isIgnoreFile)) await remove(path)
-    await checkOut(wanted.filter((path) => stored.has(path) && isIgnoreFile(path)))
+    const ignoreFiles = await checkOut(wanted.filter((path) => stored.has(path) && isIgnoreFile(path)))
     const ignored = new Set(await ignoredAmong(extra))
-    for (const path of extra) if (!ignored.has(path)) await remove(path)
-    await checkOut(wanted.filter((path) => stored.has(path)))
-    return wanted.filter((path) => !ignored.has(path))
+    const removed = extra.filter((path) => !ignored.has(path))
+    for (const path of removed) await remove(path)
+    const others = await checkOut(wanted.filter((path) => stored.has(path) && !ignoreFiles.includes(path)))
+    const gone = wanted.filter((path) => !stored.has(path) && !existsSync(join(root, path)))
+    return [...new Set([...removed, ...gone, ...ignoreFiles, ...others])].sort()
   }
 
   async function prune(): Promise<void> {
@@ -170,7 +189,7 @@ export function shadowSnapshots({ root, paths, env }: Project): Snapshots {
     changedPaths: async (from, to) => splitRecords(await git(['diff-tree', '-r', '-z', '--name-only', from, to])),
     diff: (from, to, only) =>
       git(['--literal-pathspecs', 'diff-tree', '-p', '--no-color', from, to, '--', ...only.slice(0, MAX_DIFFED_FILES)]),
-    restore: (snapshot, asked) => withIndex((index) => restore(snapshot, asked, index)),
+    restore: (snapshot, now, asked) => withIndex((index) => restore(snapshot, now, asked, index)),
     prune,
     async pruneIfDue() {
       const last = await stat(pruneStamp).catch(() => undefined)

@@ -194,6 +194,21 @@ test('a file that became a folder, a folder that became a link and an odd name a
   expect([rig.workspace.read('config'), rig.workspace.read('lib/c')]).toEqual(['one', 'two'])
 })
 
+test.each([
+  ['a file in a folder of that name', 'rm a/b; mkdir a/b; touch a/b/c', 'a/b/mine'],
+  ['an ignored file in a folder of that name', 'rm a/b; mkdir a/b', 'a/b/node_modules/mine'],
+  ['a file with the name of its folder', 'rm -r a', 'a'],
+  ['a file that is now ignored', 'rm a/b; echo b > .gitignore', 'a/b'],
+])('a file is not restored over what the user has put in its way: %s', async (_, command, mine) => {
+  const rig = await start([shell(command)], { files: { 'a/b': 'old' } })
+  await rig.ask('Go')
+  await rig.until(() => [...rig.state.features.values()].some((value) => value.after))
+  rig.workspace.write(mine, 'mine')
+  const { text } = await rig.command('/undo')
+  expect(rig.workspace.read(mine)).toBe('mine')
+  expect(text).toContain('Left alone, so that nothing is lost: a/b.')
+})
+
 test('a file that cannot be read costs the others nothing', async () => {
   const rig = await start([shell('echo x > a.txt')], { files: { locked: 'x' } })
   chmodSync(rig.workspace.path('locked'), 0)

@@ -41,8 +41,13 @@ async function moveFiles(store: Snapshots, move: Move, ask: CommandContext['ask'
   if (!holdsAll(store, move.from, move.to)) return { note: NO_LONGER_STORED }
   const back = await perform(store, move, ask)
   if (back === 'cancelled') return back
-  const { paths } = back
-  return { back, note: paths.length > 0 ? `, and restored ${plural(paths.length, 'file')}: ${fileNames(paths)}` : '' }
+  const restored = new Set(back.paths)
+  const left = move.paths.filter((path) => !restored.has(path))
+  const notes = [
+    restored.size > 0 ? `, and restored ${plural(restored.size, 'file')}: ${fileNames(back.paths)}` : '',
+    left.length > 0 ? `. Left alone, so that nothing is lost: ${fileNames(left)}` : '',
+  ]
+  return { back, note: notes.join('') }
 }
 
 async function undoFiles(

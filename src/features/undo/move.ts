@@ -41,5 +41,5 @@ export async function perform(store: Snapshots, move: Move, ask: CommandContext[
     // The question may have been open for long enough that more has changed.
     if ((await store.take()) !== now) return perform(store, move, ask)
   }
-  return { from: to, to: now, paths: await store.restore(to, chosen) }
+  return { from: to, to: now, paths: await store.restore(to, now, chosen) }
 }
