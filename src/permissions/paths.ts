@@ -6,6 +6,9 @@ import { type Guard, guardsFor, OUTSIDE, type PathKind } from './guards.ts'
 import { deniedBy, type Objection, objectionOf, READ_ONLY, type Setting, workingGrant } from './objection.ts'
 import { concerns, decidingRule, isBare, isBlanket, type Query, type Rule, wildcard } from './rules.ts'
 
+/** No system takes a longer path, and following the links in one takes time that grows with the square of its depth. */
+export const MAX_PATH_CHARS = 4096
+
 export interface PathJudge {
   /** The configured rule that decides, if there is one. */
   rule(named: string, real: string): Rule | undefined

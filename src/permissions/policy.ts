@@ -3,7 +3,7 @@ import { realPath, shownPath } from '../common/paths.ts'
 import type { Access, Grant, PermissionRequest, Policy, Scope, Verdict } from '../protocol/permission.ts'
 import type { Project } from '../protocol/project.ts'
 import { deniedBy, type Objection, objectionOf, READ_ONLY, type Setting, workingGrant } from './objection.ts'
-import { pathJudge, resolveIn, searchFilter } from './paths.ts'
+import { MAX_PATH_CHARS, pathJudge, resolveIn, searchFilter } from './paths.ts'
 import { asRule, concerns, configuredRules, decidingRule, isBare, type Query, wildcard } from './rules.ts'
 
 const Grants = z.object({ grants: z.array(z.object({ permission: z.string(), pattern: z.string() })) })
@@ -33,6 +33,7 @@ async function judge(access: Access | undefined, setting: Setting): Promise<Obje
       return judgeByRule({ tool }, '*', setting, 'allow')
     case 'read':
     case 'edit': {
+      if (access.path.length > MAX_PATH_CHARS) return [{ action: 'deny', reason: 'the path is too long.' }]
       const named = resolveIn(setting, access.path)
       return pathJudge(access.kind, setting).objections(named, realPath(named))
     }

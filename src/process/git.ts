@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { codeOf } from '../protocol/errors.ts'
 import { type RunOptions, runCommand } from './run.ts'
 
@@ -12,6 +14,9 @@ export interface GitOptions extends Omit<RunOptions, 'maxBytes'> {
   /** An exit code besides 0 that is no failure. */
   accept?: number
 }
+
+export const isInRepository = (folder: string): boolean =>
+  existsSync(join(folder, '.git')) || (folder !== dirname(folder) && isInRepository(dirname(folder)))
 
 /** The records of what Git prints with `-z`. */
 export const splitRecords = (output: string): string[] => output.split('\0').filter(Boolean)

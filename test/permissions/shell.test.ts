@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs'
+import { rmSync, symlinkSync } from 'node:fs'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { expectActions, openPolicy } from './policy-rig.ts'
@@ -35,6 +35,7 @@ test('the ways in which models look around a repository run without a question',
     'find . -path ./.git -prune -o -type f -executable -print',
     'tree -a -I .git',
     'ls src/{a,b}.ts',
+    'cat src/?.ts app/[id]/page.tsx',
     "sed -n '/^export/,/^}/p;20,$p' src/a.ts",
     "git ls-files | sed 's|/[^/]*$||'",
     'git -C src status --short',
@@ -60,6 +61,7 @@ test('a read-only program asks when an option would write or run something', asy
     "sed 's/a/b/w p' README.md",
     "sed -e p -e 's/a/b/e' README.md",
     "sed 'w p' -e p",
+    'sed s#a#[#wp]# README.md',
     'sort {-o,p} README.md',
     'rg --pre ./x a',
     'git diff --output=p',
@@ -92,8 +94,9 @@ test('a read-only program asks when an option would write or run something', asy
 })
 
 test('a read-only command asks when it could reach a guarded path', async () => {
-  const { bash, workspace } = await openPolicy()
+  const { bash, workspace } = await openPolicy({}, { files: { 'keys/a.key': '', INFO: '' } })
   symlinkSync('../../outside', workspace.path('src/out'))
+  symlinkSync('keys', workspace.path('link'))
   const ask = [
     'cat .env',
     "cat .e''nv",
@@ -132,6 +135,11 @@ test('a read-only command asks when it could reach a guarded path', async () => 
     'grep --file=.env README.md',
     'rg -uu TOKEN',
     'rg -g .env TOKEN',
+    'rg -uu TOKEN -g !?',
+    "rg -uu TOKEN -g '*' -g '=!*'",
+    "rg TOKEN link -g 'link/*'",
+    "rg TOKEN src/../keys -g 'src/**'",
+    'grep -r [T]O',
     'diff . src',
     'git show HEAD:.env',
     'git diff --no-index a b',
@@ -139,6 +147,13 @@ test('a read-only command asks when it could reach a guarded path', async () => 
     'jq -n env',
   ]
   await expectActions(bash, { ask })
+})
+
+test('outside a repository, a git diff of folders asks when one holds a secret', async () => {
+  const { bash, workspace } = await openPolicy()
+  expect(await bash('git diff . src')).toBe('allow')
+  rmSync(workspace.path('.git'), { recursive: true })
+  await expectActions(bash, { ask: ['git diff . src'], allow: ['git diff README.md src/a.ts'] })
 })
 
 test('a rule for one command covers neither its neighbours nor its redirections', async () => {
@@ -259,4 +274,23 @@ test('any jumble of shell syntax gets a verdict, and one that starts with a writ
   })
   await fc.assert(property, { seed: 1, numRuns: 500 })
   expect(await bash(`${'$('.repeat(20_000)}ls`)).toBe('ask')
+})
+
+test('a reading command of any repeated shape gets a verdict, and asks once it is too long to examine', async () => {
+  const { bash, read } = await openPolicy()
+  const property = fc.asyncProperty(
+    fc.constantFrom('sed ', 'sed s/', 'grep -', 'rg a ', 'git branch -l ', 'git ', 'printf ', 'cat ', 'cat {', 'cd '),
+    fc.constantFrom('a', 'a ', 'a/', 'a,', 'n', '-n ', '-C . ', '[a]', '[', '*/', '%1', ':', 'p\\;', '.env.'),
+    async (start, piece) => {
+      expect(['allow', 'ask']).toContain(await bash(start + piece.repeat(300)))
+      expect(await bash(start + piece.repeat(5000))).toBe('ask')
+    },
+  )
+  await fc.assert(property, { seed: 1, numRuns: 60 })
+  const deep = 'a/'.repeat(100_000)
+  expect([await bash('ls;'.repeat(1400)), await bash(`cat < ${deep}`), await read(deep)]).toEqual([
+    'ask',
+    'ask',
+    'deny',
+  ])
 })

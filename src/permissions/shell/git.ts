@@ -29,12 +29,10 @@ const LISTING_OPTION = /^(-[arvl]+|--(all|remotes|verbose|list|show-current|no-c
 const TAKES_A_FILTER = /^(-l|--(list|contains|merged|no-merged|points-at))$/
 
 /** With a name and no `--list`, `git branch` and `git tag` create one. */
-const onlyLists = (args: string[]): boolean =>
-  args.every((arg) =>
-    isOption(arg)
-      ? LISTING_OPTION.test(arg) || TAKES_A_FILTER.test(arg)
-      : args.some((other) => TAKES_A_FILTER.test(other)),
-  )
+function onlyLists(args: string[]): boolean {
+  const filters = args.some((arg) => TAKES_A_FILTER.test(arg))
+  return args.every((arg) => (isOption(arg) ? LISTING_OPTION.test(arg) || TAKES_A_FILTER.test(arg) : filters))
+}
 
 export function isReadOnlyGit(args: string[]): boolean {
   const [subcommand = '', ...rest] = args[0] === '--no-pager' ? args.slice(1) : args

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import { realPath } from '../../common/paths.ts'
+import { isInRepository } from '../../process/git.ts'
 import type { Grant } from '../../protocol/permission.ts'
 import { deniedBy, type Objection, objectionOf, READ_ONLY, type Setting, workingGrant } from '../objection.ts'
 import { absoluteFrom, pathJudge } from '../paths.ts'
@@ -9,10 +10,14 @@ import { commandPatterns } from './grants.ts'
 import { parseSteps, type Step } from './parse.ts'
 import { type Reading, readingOf } from './read-only.ts'
 import { isConfined, isInBareRepository, judgeNamedFiles, judgeReading } from './reading.ts'
+import { EVERY_FILE } from './searches.ts'
 import { spellingsOf, textOf } from './spellings.ts'
-import { expand } from './words.ts'
+import { expand, possibleExpansions } from './words.ts'
 
 type StepOf<Type> = Extract<Step, { type: Type }>
+
+/** How much of a line's commands is examined for being read-only, which takes time for every word. */
+const MAX_EXAMINED_CHARS = 4096
 
 /** `git *` covers a bare `git` too. */
 const covers = (pattern: string, command: string): boolean =>
@@ -63,7 +68,9 @@ function readingIn(cwd: string, argv: string[], setting: Setting): Placed | unde
     return moved && { ...moved, reading: { ...moved.reading, paths: [...moved.reading.paths, '.'] } }
   }
   const reading = program === 'git' && isInBareRepository(cwd, setting) ? undefined : readingOf(argv)
-  return reading && { reading, cwd }
+  // Outside a repository, `git diff` compares whole folders.
+  const comparesFolders = program === 'git' && argv.includes('diff') && !isInRepository(cwd)
+  return reading && { cwd, reading: comparesFolders ? { ...reading, search: EVERY_FILE } : reading }
 }
 
 /** What the command reads in each folder that it may run in, provided that it does nothing else in any of them. */
@@ -76,10 +83,9 @@ function readingsOf(step: StepOf<'command'>, folders: Folders, setting: Setting)
   if (!words[0] || (program === 'echo' && words.every(({ glob, revealing }) => !glob && !revealing))) return []
   const globs = words.filter(({ glob }) => glob)
   const readings = folders.flatMap((cwd) => {
-    const argv = expand(words, cwd, home)
     // A glob lists folders, whatever the program does with the names.
     const listing = { cwd, reading: { paths: expand(globs, cwd, home) ?? [], mixed: true } }
-    return [argv && readingIn(cwd, argv, setting), listing]
+    return [...possibleExpansions(words, cwd, home).map((argv) => argv && readingIn(cwd, argv, setting)), listing]
   })
   return readings.every((found) => found !== undefined) ? readings : undefined
 }
@@ -141,9 +147,14 @@ export async function judgeCommandLine(line: string, setting: Setting): Promise<
   if (!steps) return judgeUnclear(line, 'it could not be parsed', setting)
   const objections: Objection[] = []
   let folders: Folders = [setting.directory]
+  let room = MAX_EXAMINED_CHARS
   for (const step of steps) {
-    if (step.type === 'command') objections.push(...(await judgeCommand(step, folders, setting)))
-    else if (step.type === 'redirect') objections.push(...judgeRedirect(step, folders, setting))
+    if (step.type === 'command') {
+      const size = step.words.reduce((sum, { text }) => sum + text.length + 1, 0)
+      const fits = size <= room
+      if (fits) room -= size
+      objections.push(...(await judgeCommand(step, fits ? folders : undefined, setting)))
+    } else if (step.type === 'redirect') objections.push(...judgeRedirect(step, folders, setting))
     else
       objections.push(...judgeByRule(step.text, query(setting), setting, [], 'it uses shell syntax that can run code'))
     folders = foldersAfter(step, folders, setting)

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
+import { existsSync } from 'node:fs'
+import { dirname, join, relative, resolve } from 'node:path'
 import { isInside, realPath, shownPath } from '../../common/paths.ts'
+import { splitRecords } from '../../process/git.ts'
 import { runCommand } from '../../process/run.ts'
 import { SECRET } from '../guards.ts'
 import type { Objection, Setting } from '../objection.ts'
@@ -39,19 +40,23 @@ export function judgeNamedFiles(paths: string[], cwd: string, setting: Setting):
   })
 }
 
+/** `named` is the folder as the command spells it, since that is what its globs are matched against. */
 async function judgeSearch(
-  folder: string,
+  named: string,
   options: string[],
   cwd: string,
   setting: Setting,
 ): Promise<string | undefined> {
   const { rgPath } = await import('@vscode/ripgrep')
-  const args = ['--no-config', '--files', '--null', ...options, '--', folder]
-  const listing = await runCommand(rgPath, args, { cwd, env: setting.project.env, ...LISTING_LIMITS })
+  const folder = realPath(absoluteFrom(cwd, named))
+  // After a `cd` that may fail, `cwd` may not exist.
+  const [from, start] = isFolder(cwd) ? [cwd, named] : [folder, '.']
+  const args = ['--no-config', '--files', '--null', ...options, '--', start]
+  const listing = await runCommand(rgPath, args, { cwd: from, env: setting.project.env, ...LISTING_LIMITS })
   if (listing.timedOut || listing.truncated) return 'it searches too many files to check them for secrets'
   const mayShow = searchFilter(folder, { ...setting, tool: 'read' })
-  const listed = listing.stdout.split('\0').filter(Boolean)
-  const files = options.includes('--follow') ? listed.flatMap((file) => [file, realpathSync.native(file)]) : listed
+  const listed = splitRecords(listing.stdout).map((file) => join(folder, relative(start, file)))
+  const files = options.includes('--follow') ? listed.flatMap((file) => [file, realPath(file)]) : listed
   const guarded = files.find((file) => !mayShow(file))
   return guarded && `it would also search ${shownPath(setting.directory, guarded)}`
 }
@@ -65,8 +70,8 @@ export async function judgeReading(
   const named = paths.filter((path) => path !== '' && (!mixed || existsSync(absoluteFrom(cwd, path))))
   const objections = judgeNamedFiles(named, cwd, setting)
   if (!search || objections.length > 0 || isConfined(setting)) return { objections }
-  for (const folder of new Set(named.map((path) => realPath(absoluteFrom(cwd, path))).filter(isFolder))) {
-    const searchConcern = await judgeSearch(folder, search, isFolder(cwd) ? cwd : folder, setting)
+  for (const folder of new Set(named.filter((path) => isFolder(realPath(absoluteFrom(cwd, path)))))) {
+    const searchConcern = await judgeSearch(folder, search, cwd, setting)
     if (searchConcern) return { objections, searchConcern }
   }
   return { objections }

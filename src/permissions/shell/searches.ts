@@ -64,6 +64,8 @@ export const rg: Reader = (args) => {
   }
   if (valuesOf(parsed, '--files').length > 0) return { paths: parsed.operands }
   const choosing = parsed.options.filter(({ name }) => [...RG_FILTERS, ...RG_WIDENERS].includes(name))
-  const options = choosing.flatMap(({ name, value }) => (value === undefined ? name : [name, value.replace(/^=/, '')]))
+  // ripgrep drops the `=` of `-g=x` and keeps that of `-g =x`, which look the same here.
+  if (choosing.some(({ value }) => value?.startsWith('='))) return searching(filesOf(parsed), EVERY_FILE)
+  const options = choosing.flatMap(({ name, value }) => (value === undefined ? name : [name, value]))
   return searching(filesOf(parsed), options)
 }

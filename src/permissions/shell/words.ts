@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs'
 import type { Word, WordPart } from 'unbash'
-import { absoluteFrom } from '../paths.ts'
+import { absoluteFrom, MAX_PATH_CHARS } from '../paths.ts'
 import { wildcard } from '../rules.ts'
 
 export interface Argument {
@@ -10,7 +10,7 @@ export interface Argument {
   value?: string
   /** In place of `value`, the words that a list such as `{a,b}` makes. */
   alternatives?: string[]
-  /** `value` is a pattern, in which `*` stands for every wildcard. */
+  /** `value` is a pattern, which the shell passes on as it is when nothing matches. */
   glob?: boolean
   /** `value` starts with a `~` that the shell expands. */
   tilde?: boolean
@@ -26,7 +26,8 @@ const flatten = (parts: readonly WordPart[]): WordPart[] =>
   parts.flatMap((part) => (part.type === 'DoubleQuoted' ? part.parts : part))
 
 function knownValue(part: WordPart): string | undefined {
-  if (part.type === 'Glob') return '*'
+  // The shell would first remove a quote inside brackets, or expand what is there.
+  if (part.type === 'Glob') return /[\\'"$`]/.test(part.text) ? undefined : part.text
   return part.type === 'Literal' || part.type === 'SingleQuoted' ? part.value : undefined
 }
 
@@ -64,7 +65,8 @@ function namesIn(folder: string): string[] {
 /** At least every path that the shell would match. */
 function expandGlob(pattern: string, cwd: string): string[] | undefined {
   let prefixes = ['']
-  for (const segment of pattern.split('/')) {
+  for (const written of pattern.split('/')) {
+    const segment = written.replace(/\?|\[.*\]/gs, '*')
     const matches = (name: string): boolean =>
       wildcard(segment, name) && (segment.startsWith('.') || !name.startsWith('.'))
     prefixes = prefixes.flatMap((prefix) => {
@@ -80,10 +82,17 @@ function expandGlob(pattern: string, cwd: string): string[] | undefined {
 export function expand(words: Argument[], cwd: string, home: string): string[] | undefined {
   const expanded = words.flatMap(({ value, alternatives = [value], glob, tilde }) =>
     alternatives.flatMap((word) => {
-      if (word === undefined) return undefined
+      if (word === undefined || word.length > MAX_PATH_CHARS) return undefined
       const path = tilde ? home + word.slice(1) : word
       return glob ? expandGlob(path, cwd) : path
     }),
   )
   return expanded.every((argument) => argument !== undefined) ? expanded : undefined
+}
+
+/** `expand` takes `?` and `[…]` for `*`, so where it finds matches the shell may find none, and pass the words on as they are. */
+export function possibleExpansions(words: Argument[], cwd: string, home: string): (string[] | undefined)[] {
+  const isWidened = words.some(({ glob, text }) => glob && /[?[]/.test(text))
+  const forms = isWidened ? [words, words.map((word) => ({ ...word, glob: false }))] : [words]
+  return forms.map((form) => expand(form, cwd, home))
 }

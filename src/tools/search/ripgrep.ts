@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs'
-import { dirname, join } from 'node:path'
 import { finished } from 'node:stream/promises'
 import { startChild } from '../../process/child.ts'
+import { isInRepository } from '../../process/git.ts'
 
 /** Dotfiles are part of a project, but Git's own folder is not. */
 const COMMON_FLAGS = ['--no-config', '--no-messages', '--hidden', '--glob=!.git']
@@ -13,9 +12,6 @@ export interface RipgrepOptions {
   /** What ends a record: a line feed, unless `--null` is among the arguments. */
   separator?: '\n' | '\0'
 }
-
-const isInRepository = (folder: string): boolean =>
-  existsSync(join(folder, '.git')) || (folder !== dirname(folder) && isInRepository(dirname(folder)))
 
 /** Runs ripgrep, honouring ignore files, and hands each record to `take` until that returns false. */
 export async function ripgrep(
