@@ -26,7 +26,7 @@ async function asFunction(module) {
     supported: { 'dynamic-import': false },
     define: { 'import.meta': 'launcher', __filename: 'launcher.filename', __dirname: 'launcher.dirname' },
   })
-  return `function(module,require,launcher){"use strict";${code.replace(/^#!.*/, '')}\n}`
+  return `function(module,require,launcher){"use strict";${code}\n}`
 }
 
 /** The chunks that each of `START`'s files carries, by path. */

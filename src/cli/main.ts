@@ -1,65 +1,9 @@
-#!/usr/bin/env node
-import { Command, CommanderError, Option } from 'commander'
-import manifest from '../../package.json' with { type: 'json' }
 import { reportFailure } from './exit.ts'
-import type { TuiFlags } from './flags.ts'
 
-interface Subcommand {
-  register(program: Command): void
-}
-
-const SUBCOMMANDS: Record<string, () => Promise<Subcommand>> = {
-  run: () => import('./commands/run.ts'),
-  serve: () => import('./commands/serve.ts'),
-  attach: () => import('./commands/attach.ts'),
-  steer: () => import('./commands/steer.ts'),
-  session: () => import('./commands/session.ts'),
-  skill: () => import('./commands/skill.ts'),
-  'harness-eval': () => import('./commands/harness-eval.ts'),
-  auth: () => import('./commands/auth.ts'),
-  models: () => import('./commands/models.ts'),
-  mcp: () => import('./commands/mcp.ts'),
-  trust: () => import('./commands/trust.ts'),
-  local: () => import('./commands/local.ts'),
-  tour: () => import('./commands/tour.ts'),
-  doctor: () => import('./commands/doctor.ts'),
-}
-
+/** A plain `tiller` has nothing to parse, so its first frame does not wait for the parser. */
 async function main(args: string[]): Promise<void> {
-  const program = new Command('tiller')
-    .description('A terminal coding agent that you can steer while it works.')
-    .version(manifest.version)
-    .exitOverride()
-    .configureHelp({ showGlobalOptions: true })
-    .argument('[prompt...]', 'a first message')
-    .option('-c, --continue', "continue this project's latest session")
-    .addOption(new Option('-s, --session <id>', 'continue this session').conflicts('continue'))
-    .option('--port <number>', 'serve the HTTP API on this port; 0 picks a free one')
-    .option('--dir <path>', 'the project folder')
-    .option('-m, --model <provider/model>', 'the model')
-    .option('--variant <name>', 'the reasoning effort, such as low or high')
-    .addOption(
-      new Option('--sandbox <mode>', 'confine commands and edits').choices([
-        'read-only',
-        'workspace-write',
-        'full-access',
-      ]),
-    )
-    .action(async (words: string[], flags: TuiFlags) => {
-      const { startTui } = await import('./commands/tui.ts')
-      await startTui(words.join(' '), flags)
-    })
-
-  // Only the subcommands that could be meant are loaded, which keeps them out of the TUI's start.
-  const wantsHelp = args.includes('-h') || args.includes('--help')
-  for (const [name, load] of Object.entries(SUBCOMMANDS)) {
-    if (wantsHelp || args.includes(name)) (await load()).register(program)
-  }
-  await program.parseAsync(args, { from: 'user' })
+  if (args.length === 0) await (await import('./commands/tui.ts')).startTui('', {})
+  else await (await import('./program.ts')).runProgram(args)
 }
 
-main(process.argv.slice(2)).catch((error: unknown) => {
-  // Commander has printed its own message.
-  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2)
-  process.exit(reportFailure(error))
-})
+main(process.argv.slice(2)).catch((error: unknown) => process.exit(reportFailure(error)))
