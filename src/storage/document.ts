@@ -26,7 +26,7 @@ function versionedFile<Data>(path: string, schema: z.ZodType<Data>): Adapter<Dat
   return {
     async read() {
       try {
-        const stored: unknown = JSON.parse(readFileSync(path, 'utf8'))
+        const stored: unknown = JSON.parse(new TextDecoder().decode(readFileSync(path)))
         refuseNewerFormat(path, stored, DOCUMENT_VERSION)
         return validate(schema, validate(Envelope, stored).data)
       } catch (error) {

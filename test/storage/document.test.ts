@@ -19,6 +19,12 @@ test('updates through separate handles are all kept, in a private, versioned fil
   expect(statSync(path).mode & 0o777).toBe(0o600)
 })
 
+test('a document that an editor saved with a BOM and CRLF is read', async () => {
+  const { path, open } = numbers()
+  writeFileSync(path, '\ufeff{\r\n  "version": 1,\r\n  "data": [7]\r\n}\r\n')
+  expect(await open().read()).toEqual([7])
+})
+
 test.each([
   ['a newer format', '{"version":2,"data":{}}', /format version 2/],
   ['damage', '{"version":1,"data":[sk-secret', /not valid JSON\. Repair/],
