@@ -2,37 +2,24 @@
 import fc from 'fast-check'
 import { Box, renderToString, Static, Text } from 'ink'
 
-const words = [
-  'plain',
-  'two words',
-  ' ',
-  '\n',
+const simple = ['plain', 'two words', ' ', '\n', 'é', '漢字', '안녕', '│ ●', '…']
+const styles = ['\x1b[31m', '\x1b[39m', '\x1b[1m', '\x1b[2m', '\x1b[22m', '\x1b[4;44m', '\x1b[0m', '\x1b[m']
+const awkward = [
   '\t',
-  'é',
   'e\u0301',
-  '漢字',
-  '안녕',
   '👍🏽',
   '👨‍👩‍👧',
   '☒\ufe0f',
-  '│ ●',
-  '…',
   '\u200b',
-]
-const styles = [
-  '\x1b[31m',
-  '\x1b[39m',
-  '\x1b[1m',
-  '\x1b[2m',
-  '\x1b[22m',
   '\x1b]8;;https://example.com\x07',
   '\x1b]8;;\x07',
 ]
+const textOf = (...pieces) => fc.array(fc.constantFrom(...simple, ...styles, ...pieces), { maxLength: 14 })
 const optional = (fields) => fc.record(fields, { requiredKeys: [], noNullPrototype: true })
 
 const text = fc
   .tuple(
-    fc.array(fc.constantFrom(...words, ...words, ...styles), { maxLength: 14 }),
+    fc.oneof(textOf(), textOf(...simple, ...awkward)),
     optional({
       color: fc.constant('green'),
       inverse: fc.boolean(),
@@ -65,7 +52,15 @@ const box = (child) =>
       </Box>
     ))
 
-const trees = fc.sample(fc.tuple(text, box(fc.oneof(text, box(text)))), { seed: 1, numRuns: 300 })
+const trees = fc.sample(fc.tuple(text, box(fc.oneof(text, box(text)))), { seed: 1, numRuns: 400 })
+// This one outgrows the memory that Yoga starts with.
+const rows = Array.from({ length: 2000 }, (_, row) => `row ${row}`).map((row) => <Text key={row}>{row}</Text>)
+trees.splice(200, 0, [
+  null,
+  <Box key="tall" flexDirection="column">
+    {rows}
+  </Box>,
+])
 const frames = trees.map(([settled, live], index) =>
   renderToString(
     <>

@@ -40,6 +40,9 @@ test('Ink draws the same bytes with the shortcuts as without', async () => {
 test('every character has the width that string-width gives it', () => {
   const samples = characters.map((character) => `\x1b[1m${character}\x1b[22m${character}`)
   expect(samples.filter((sample) => quickWidth(sample) !== stringWidth(sample))).toEqual([])
+  for (const options of [{ countAnsiEscapeCodes: true }, { ambiguousIsNarrow: false }]) {
+    for (const sample of ['é…', '\x1b[1mé…']) expect(quickWidth(sample, options)).toBe(stringWidth(sample, options))
+  }
 })
 
 test('every character is segmented as Intl.Segmenter does it', () => {
