@@ -1,5 +1,6 @@
 import { access, constants, mkdir, rm } from 'node:fs/promises'
 import { dirname } from 'node:path'
+import { replaceFile } from '../../common/replace-file.ts'
 import { messageOf } from '../../protocol/errors.ts'
 import type { TextFile } from './text-file.ts'
 
@@ -11,9 +12,8 @@ export interface FileChange {
 
 async function put({ real, mode }: TextFile, text: string | undefined): Promise<void> {
   if (text === undefined) return rm(real)
-  const { default: writeAtomically } = await import('write-file-atomic')
   await mkdir(dirname(real), { recursive: true })
-  await writeAtomically(real, text, { mode, fsync: false })
+  await replaceFile(real, text, { mode, fsync: false })
 }
 
 /** Makes all the changes or none. Each file is replaced in one step, so a full disk never leaves half of one. */

@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process'
 import { chmodSync, existsSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { startTools, withCalls } from '../../support/tools.ts'
 
 const edit = (rig, oldString, newString, extra = {}) =>
@@ -98,4 +99,16 @@ test('a refused edit tells nothing about the content of the file', async () => {
   const rig = await startTools({ files: { '.env': 'TOKEN =  1\n' }, attended: false })
   const result = await edit(rig, 'TOKEN = 1', 'x', { filePath: '.env' })
   expect(result).toMatchObject({ outcome: 'denied', text: expect.not.stringContaining('TOKEN') })
+})
+
+test.runIf(process.platform === 'linux')('a disk that fills up during an edit leaves the file whole', async () => {
+  const content = `one\n${'filler\n'.repeat(50_000)}`
+  const rig = await startTools({ files: { a: content } })
+  const limit = (bytes) => void execFileSync('prlimit', [`--pid=${process.pid}`, `--fsize=${bytes}:`])
+  onTestFinished(() => limit('unlimited'))
+  // Unlike a full disk, the limit also sends a signal, on which the libraries end a process that has no listener.
+  process.on('SIGXFSZ', () => {})
+  limit(100_000)
+  expect((await edit(rig, 'one', 'two')).text).toMatch(/^Cannot write a: EFBIG.*No file was changed/)
+  expect(rig.workspace.read('a')).toBe(content)
 })
