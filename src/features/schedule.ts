@@ -26,6 +26,9 @@ function timeOf(at: string): number {
   // Date.parse guesses at other forms, such as 01/02, so only ISO is taken.
   const time = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/.test(at) ? Date.parse(at) : Number.NaN
   if (Number.isNaN(time)) throw new Error('at: give an ISO date and time, or a delay such as 90s, 30m, 2h or 1d.')
+  // It also takes February 30 for a day in March.
+  const day = at.slice(0, 10)
+  if (!z.iso.date().safeParse(day).success) throw new Error(`at: there is no such day as ${day}.`)
   if (time <= Date.now()) throw new Error(`at: that time has passed; it is now ${localTime(Date.now())}.`)
   return time
 }

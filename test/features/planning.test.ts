@@ -150,15 +150,14 @@ describe('schedule', () => {
   })
 
   test('bad times are refused by name', async () => {
-    const calls = [{ at: '01/02/2030' }, { at: '2001-01-01T00:00' }, { cron: 'often' }, {}].map((input) => ({
-      tool: 'schedule',
-      input: { prompt: 'x', ...input },
-    }))
+    const times = [{ at: '01/02/2030' }, { at: '2001-01-01T00:00' }, { at: '2099-02-30T10:00' }, { cron: 'often' }, {}]
+    const calls = times.map((input) => ({ tool: 'schedule', input: { prompt: 'x', ...input } }))
     const rig = await startRig({ replies: [{ calls }] })
     await rig.ask('Go')
     expect(textsOf(rig.model.requests[1], 'tool').map((text) => text.slice(0, 12))).toEqual([
       'at: give an ',
       'at: that tim',
+      'at: there is',
       'cron: CronPa',
       'Give either ',
     ])
