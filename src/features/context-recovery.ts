@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { withoutCredentials } from '../common/secrets.ts'
 import { oneLine, plural } from '../common/text.ts'
 import type { Feature } from '../protocol/feature.ts'
+import { MAX_TOOL_OUTPUT_CHARS } from '../protocol/limits.ts'
 import type { Message } from '../protocol/messages.ts'
 import { defineTool } from '../protocol/tool.ts'
 import { callsIn } from '../session/calls.ts'
@@ -10,6 +11,8 @@ const NAME = 'context_recover'
 const PARTS_A_PAGE = 100
 const SEARCHED_CHARS = 16_000
 const EXCERPT_CHARS = 2000
+/** A longer result would be cut in the middle, and no longer be JSON. */
+const MAX_PAGE_CHARS = MAX_TOOL_OUTPUT_CHARS * 0.95
 const MAX_POINTERS = 20
 
 interface Source {
@@ -74,8 +77,9 @@ const contextRecover = defineTool({
     let scannedParts = 0
     for (const source of sources.slice(Math.max(0, end - PARTS_A_PAGE), end).reverse()) {
       if (entries.length === limit) break
-      scannedParts++
       const entry = excerpt(source, pattern, partID ? SEARCHED_CHARS : EXCERPT_CHARS)
+      if (entry && entries.length > 0 && JSON.stringify([...entries, entry]).length > MAX_PAGE_CHARS) break
+      scannedParts++
       if (entry) entries.push(entry)
     }
     const more = scannedParts < end

@@ -67,6 +67,17 @@ describe('context recovery', () => {
     expect(await recover(rig, rig.model, { limit: 21 })).toMatch(/limit: /)
   })
 
+  test('a page ends early when its excerpts would not fit in one result', async () => {
+    const reads = {
+      calls: Array.from({ length: 20 }, (_, limit) => ({ tool: 'read', input: { filePath: 'a', limit: 200 + limit } })),
+    }
+    const rig = await start({ replies: [reads], files: { a: '["a","b"]\n'.repeat(300) } })
+    await rig.ask('Read')
+    const page = await recover(rig, rig.model, { query: '"a"', limit: 20 })
+    const next = await recover(rig, rig.model, { query: '"a"', limit: 20, before: page.before })
+    expect([page.more, page.entries.length + next.entries.length]).toEqual([true, 20])
+  })
+
   test("a fork answers with its own ids, also in its summary's pointers", async () => {
     const rig = await start({ replies: ['ok', 'The first summary'] })
     await rig.ask('needle', { messageID: 'first' })
