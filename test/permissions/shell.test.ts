@@ -149,6 +149,12 @@ test('a read-only command asks when it could reach a guarded path', async () => 
   await expectActions(bash, { ask })
 })
 
+test.runIf(process.platform === 'linux')('a link whose name is not UTF-8 is not followed unasked', async () => {
+  const { bash, workspace } = await openPolicy()
+  symlinkSync('../.env', Buffer.from(workspace.path('src/caf\xe9'), 'latin1'))
+  await expectActions(bash, { ask: ['cat src/*', 'grep -R TOKEN src'], allow: ['grep -r TOKEN src', 'cat src/*.ts'] })
+})
+
 test('outside a repository, a git diff of folders asks when one holds a secret', async () => {
   const { bash, workspace } = await openPolicy()
   expect(await bash('git diff . src')).toBe('allow')

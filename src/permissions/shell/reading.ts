@@ -9,6 +9,7 @@ import { absoluteFrom, isFolder, pathJudge, searchFilter } from '../paths.ts'
 import { isBare } from '../rules.ts'
 import { isOption } from './options.ts'
 import type { Reading } from './read-only.ts'
+import { isGarbled } from './words.ts'
 
 const LISTING_LIMITS = { timeoutMs: 2000, maxBytes: 4 * 1024 * 1024 }
 
@@ -56,7 +57,9 @@ async function judgeSearch(
   if (listing.timedOut || listing.truncated) return 'it searches too many files to check them for secrets'
   const mayShow = searchFilter(folder, { ...setting, tool: 'read' })
   const listed = splitRecords(listing.stdout).map((file) => join(folder, relative(start, file)))
-  const files = options.includes('--follow') ? listed.flatMap((file) => [file, realPath(file)]) : listed
+  const followsLinks = options.includes('--follow')
+  if (followsLinks && listed.some(isGarbled)) return 'it would follow a name that is not UTF-8'
+  const files = followsLinks ? listed.flatMap((file) => [file, realPath(file)]) : listed
   const guarded = files.find((file) => !mayShow(file))
   return guarded && `it would also search ${shownPath(setting.directory, guarded)}`
 }

@@ -54,6 +54,9 @@ export function argumentOf(word: Word): Argument {
   return { text, revealing: !parts.every(isHarmless) }
 }
 
+/** A name that is not UTF-8 does not survive as text, so nobody can tell where a link of that name leads. */
+export const isGarbled = (path: string): boolean => path.includes('\uFFFD')
+
 function namesIn(folder: string): string[] {
   try {
     return ['..', ...readdirSync(folder)]
@@ -73,7 +76,7 @@ function expandGlob(pattern: string, cwd: string): string[] | undefined {
       const names = segment.includes('*') ? namesIn(absoluteFrom(cwd, prefix)).filter(matches) : [segment]
       return names.map((name) => `${prefix}${name}/`)
     })
-    if (prefixes.length > MAX_MATCHES) return undefined
+    if (prefixes.length > MAX_MATCHES || prefixes.some(isGarbled)) return undefined
   }
   return prefixes.length > 0 ? prefixes.map((prefix) => prefix.slice(0, -1)) : [pattern]
 }
