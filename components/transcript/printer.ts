@@ -55,7 +55,7 @@ export class Printer {
 
   /** The rows that have settled since the last call. */
   settle(view: ViewState, layout: Layout): string[] {
-    const { state, printouts } = view
+    const { state } = view
     if (state.info.id === this.sessionID) this.noteUndo(state, layout)
     else this.enter(state, layout)
 
@@ -67,17 +67,13 @@ export class Printer {
     ])
     this.noteRedo(waiting, layout)
     for (const message of waiting) {
+      this.printPrintouts(view, this.passed.length, layout)
       if (!this.printed.has(message.id) && !this.printMessage(message, layout)) break
       this.printed.add(message.id)
       this.passed.push(message)
     }
     if (this.passed.length === state.messages.length) this.printStreaming(view, layout)
-
-    for (const printout of printouts.slice(this.printouts)) {
-      if (printout.type === 'text') this.page.add(printoutBlock(printout, layout))
-      else for (const block of this.unfolder.next(state.messages, this.leftOut, layout)) this.page.add(block)
-    }
-    this.printouts = printouts.length
+    this.printPrintouts(view, Number.POSITIVE_INFINITY, layout)
     return this.page.take()
   }
 
@@ -130,6 +126,16 @@ export class Printer {
   private noteRedo(waiting: Message[], layout: Layout): void {
     const count = waiting.filter((message) => this.undone.delete(message.id) && isSpoken(message)).length
     if (count > 0) this.page.add(remarkBlock(`${plural(count, 'message')} above restored`, layout))
+  }
+
+  /** Those that came before the message at `position`. One frame can hold a command's output and the next row's turn. */
+  private printPrintouts({ state, printouts }: ViewState, position: number, layout: Layout): void {
+    for (const printout of printouts.slice(this.printouts)) {
+      if (printout.after > position) return
+      if (printout.type === 'text') this.page.add(printoutBlock(printout, layout))
+      else for (const block of this.unfolder.next(state.messages, this.leftOut, layout)) this.page.add(block)
+      this.printouts++
+    }
   }
 
   /** False while it waits for a call. */

@@ -23,7 +23,8 @@ export interface ViewState {
   /** The latest output of each running call, by part id. */
   progress: Record<string, string>
   connected: boolean
-  printouts: Printout[]
+  /** `after` counts the messages that the session had by then. */
+  printouts: (Printout & { after: number })[]
 }
 
 export interface SessionView extends StoreApi<ViewState> {
@@ -64,7 +65,11 @@ export function createSessionView(runtime: Runtime): SessionView {
   let shown = 0
 
   const publish = (changes?: Partial<ViewState>): void => store.setState({ streaming, progress, ...changes })
-  const addPrintout = (printout: Printout): void => publish({ printouts: [...store.getState().printouts, printout] })
+
+  function addPrintout(printout: Printout): void {
+    const { printouts, state } = store.getState()
+    publish({ printouts: [...printouts, { ...printout, after: state.messages.length }] })
+  }
 
   /** The first change after a pause shows at once. */
   function publishSoon(): void {

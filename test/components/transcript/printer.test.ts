@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { Printer } from '../../../components/transcript/printer.ts'
 import { call, prompt, reply, startScreen, text } from './screen.ts'
 
 test('finished lines are printed as they stream, and not again when the reply is stored', async () => {
@@ -104,4 +105,13 @@ test('notes stay hidden, while notices and the output of commands show', async (
   screen.commit({ type: 'notice.added', id: 'w', level: 'warning', text: 'careful' })
   screen.send({ type: 'output', result: { text: '- a', format: 'markdown' } })
   expect(screen.printed()).toBe('! careful\n\n• a')
+})
+
+test("a command's output keeps its place among the messages of the same frame", async () => {
+  const screen = await startScreen()
+  screen.add(prompt('a', 'before'))
+  screen.send({ type: 'output', result: { text: 'output' } })
+  screen.add(prompt('b', 'after'))
+  const rows = new Printer().settle(screen.view.getState(), { width: 60, directory: '/project' })
+  expect(rows.join(' ')).toMatch(/before.*output.*after/)
 })
