@@ -10,6 +10,8 @@ export interface Changes {
   messages: Message[]
   rows: Row[]
   receipts: Receipt[]
+  /** The session's new title, from a rename or from its first message. */
+  title?: string
 }
 
 /** Text that is streaming in. The part keeps its id when the response is stored. */

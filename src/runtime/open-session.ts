@@ -136,9 +136,11 @@ export class OpenSession implements Session {
   }
 
   private apply(transaction: Transaction): void {
+    const before = this.state.info.title
     const { messages, inputs, receipts } = reduce(this.state, transaction)
     const rows = [...inputs.values()].filter(({ isRow }) => isRow).map((input) => toRow(this.state, input))
-    const changes = { messages: [...messages.values()], rows, receipts: [...receipts.values()] }
+    const title = before && before !== this.state.info.title ? this.state.info.title : undefined
+    const changes = { messages: [...messages.values()], rows, receipts: [...receipts.values()], title }
     this.channel.publish({ type: 'committed', transaction, changes })
   }
 }

@@ -6,6 +6,7 @@ import { newID, newRowID } from '../protocol/ids.ts'
 import type { Entry } from '../protocol/journal.ts'
 import { copyMessages } from '../session/fork.ts'
 import { spendingOf } from '../session/history.ts'
+import { UNTITLED } from '../session/queue.ts'
 import { BEFORE_ANY_SCHEDULE, rowsInLine } from '../session/rows.ts'
 import { askUser } from './approval.ts'
 import { compact } from './compaction.ts'
@@ -57,8 +58,10 @@ function builtInCommands(sessions: Sessions): Command[] {
           spendingOf(session.state),
           ...[...features].map(([key, value]): Entry => ({ type: 'feature.stored', key, value })),
         ]
+        // Without a title of its own, it takes one from its first message.
+        const inherited = info.title === UNTITLED ? UNTITLED : `${info.title} (fork)`
         const fork = sessions.create({
-          title: oneLine(title || `${info.title} (fork)`, 200),
+          title: oneLine(title || inherited, 200),
           forkedFrom: info.id,
           entries,
         })

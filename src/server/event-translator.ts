@@ -40,8 +40,9 @@ export class EventTranslator {
     switch (event.type) {
       case 'committed': {
         const { entries } = event.transaction
-        const { messages, rows, receipts } = event.changes
+        const { messages, rows, receipts, title } = event.changes
         const announced = entries.flatMap((entry) => this.entryEvents(sessionID, entry))
+        if (title) announced.push({ type: 'session.renamed', properties: { sessionID, title } })
         // A session is announced before its messages, and a turn's end after all that the end changed.
         return [
           ...announced.filter(({ type }) => type !== 'turn.ended'),
@@ -75,8 +76,6 @@ export class EventTranslator {
     switch (entry.type) {
       case 'session.created':
         return [{ type: 'session.created', properties: { sessionID, info: entry.info } }]
-      case 'session.renamed':
-        return [{ type: 'session.renamed', properties: { sessionID, title: entry.title } }]
       case 'history.reverted':
         return [{ type: 'session.reverted', properties: { sessionID, messageID: entry.messageID } }]
       case 'permission.replied':

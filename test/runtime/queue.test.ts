@@ -169,3 +169,11 @@ test('retrying a row that was stopped before any answer does not repeat its mess
   await rig.runtime.send('queue.retry', { id })
   expect(occurrences(saidIn(await rig.model.request(1)), 'Begin')).toBe(1)
 })
+
+test('a fork of a session with no title takes one from its first message', async () => {
+  const rig = await startRig()
+  await rig.command('/fork')
+  const fork = await attachClient(rig.runtime, rig.events.find(({ type }) => type === 'switched').to)
+  await fork.ask('Add retries')
+  expect(fork.state.info.title).toBe('Add retries')
+})

@@ -92,3 +92,11 @@ test('the iterator gives up on a server that stays away', async () => {
   relay.cut()
   await expect(events.next()).rejects.toMatchObject({ status: 0, code: 'unreachable' })
 })
+
+test('a title is announced, whether the first message or a rename gives it', async () => {
+  const served = await startServed()
+  const stream = await listenTo(served.client)
+  await served.prompt('Add retries')
+  await served.client.session.rename({ sessionID: served.sessionID, title: 'Retries' })
+  await expect.poll(() => stream.of('session.renamed').map(({ title }) => title)).toEqual(['Add retries', 'Retries'])
+})
