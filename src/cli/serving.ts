@@ -25,6 +25,9 @@ export interface Serving {
   close(): Promise<void>
 }
 
+/** Another process, such as `tiller run`, can leave a schedule behind at any time. */
+const WAKE_EVERY_MS = 60_000
+
 function portNumber(port: string | number): number {
   if (/^\d{1,5}$/.test(String(port)) && Number(port) <= 65_535) return Number(port)
   throw new TillerError('invalid', `--port: "${port}" is not a number from 0 to 65535`)
@@ -52,6 +55,7 @@ export async function serveAlongside(
   if (!hostname.trim()) throw new TillerError('invalid', '--hostname: must not be empty')
 
   const projects = new Map([[project.directory, serveProject(project.directory, runtime)]])
+  const runtimes = [runtime]
   const cleanups: (() => Promise<void>)[] = []
   let closing = false
 
@@ -59,6 +63,7 @@ export async function serveAlongside(
     const other = await openProject({ ...flags, dir: directory }, env)
     cleanups.push(await announceServer(other, { url: listener.url, password, pid: process.pid }))
     const hosted = hostRuntime(other, { attended: true })
+    runtimes.push(hosted)
     cleanups.push(() => hosted.close())
     const served = await serveProject(directory, hosted)
     await hosted.wakeScheduled()
@@ -79,12 +84,15 @@ export async function serveAlongside(
 
   async function close(): Promise<void> {
     closing = true
+    clearInterval(waking)
     await Promise.allSettled(projects.values())
     await Promise.allSettled(cleanups.splice(0).map((cleanup) => cleanup()))
     await listener.close()
   }
 
   const listener = await listen({ port: portNumber(port), hostname, hosts: allowHost, password, findProject })
+  // A session that cannot be opened says why to whoever asks for it.
+  const waking = setInterval(() => Promise.allSettled(runtimes.map((each) => each.wakeScheduled())), WAKE_EVERY_MS)
   try {
     cleanups.push(await announceServer(project, { url: listener.url, password, pid: process.pid }))
   } catch (error) {
