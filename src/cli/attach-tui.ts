@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { hostname } from 'node:os'
 import { resolve } from 'node:path'
 import { registerSecret } from '../common/secrets.ts'
 import { TillerError } from '../protocol/errors.ts'
@@ -12,6 +13,9 @@ import { serversOf } from './known-servers.ts'
 import { openProject } from './project.ts'
 import { shellWord } from './shell-word.ts'
 import { runTui } from './tui/run.ts'
+
+const ABOUT_MENTIONS =
+  "The project is on another machine, so @ only names its files, for the model to read. To attach one of this machine's, give its full path."
 
 function serverUrl(written: string): string {
   const url = URL.parse(written.includes('://') ? written : `http://${written}`)
@@ -62,18 +66,21 @@ export async function attachTui(url: string, prompt: string, flags: SessionFlags
   const directory = flags.dir && resolve(flags.dir)
   const here = await openProject({ dir: directory && existsSync(directory) ? directory : undefined })
   const runtime = await connect(baseUrl, here, directory)
-  // `@` offers the server's files, and a name from that list must not attach its namesake in the current folder.
-  const project = existsSync(runtime.directory) ? await openProject({ dir: runtime.directory }) : here
+  // A tunnel makes any server look local, and another machine can have a checkout at the same path.
+  const isElsewhere = runtime.machine !== hostname() || !existsSync(runtime.directory)
+  const project = isElsewhere ? here : await openProject({ dir: runtime.directory })
   const joined = prompt || flags.continue || flags.session ? undefined : await onlyBusySession(runtime)
   // The server never saw `-m` or `--variant`, so they have to go over a session that exists already.
   const session = joined ?? (await chooseSession(runtime, flags))
   const code = await runTui({
     project,
+    isElsewhere,
     prompt,
     session: { session, model: flags.model, variant: flags.variant },
     resumeCommand: `tiller attach ${shellWord(baseUrl)}${directory ? ` --dir ${shellWord(directory)}` : ''}`,
     async connect(screen) {
       screen.print(`Attached to ${runtime.directory} on ${baseUrl}`)
+      if (isElsewhere) screen.print(ABOUT_MENTIONS)
       return { runtime, close: async () => runtime.close() }
     },
   })

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { ServerResponse } from 'node:http'
+import { hostname } from 'node:os'
 import { withoutSecrets } from '../common/secrets.ts'
 import { type CommandInput, type CommandName, commandInputs } from '../protocol/commands.ts'
 import { messageOf, TillerError } from '../protocol/errors.ts'
@@ -25,7 +26,8 @@ export class Link {
   ) {}
 
   greet(): void {
-    this.write({ type: 'opened', id: this.id, version: LINK_VERSION, directory: this.project.directory })
+    const { directory } = this.project
+    this.write({ type: 'opened', id: this.id, version: LINK_VERSION, directory, machine: hostname() })
   }
 
   async answer(call: LinkCall): Promise<LinkReply> {

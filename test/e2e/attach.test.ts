@@ -1,8 +1,17 @@
 import { expect, test } from 'vitest'
+import { gate } from '../support/model-server.ts'
 import { startRelay } from '../support/relay.ts'
-import { modelAndWorkspace, sentTo, spawnServer, startServedBinary, startTurn, streaming } from '../support/served.ts'
+import {
+  modelAndWorkspace,
+  PASSWORD,
+  sentTo,
+  spawnServer,
+  startServedBinary,
+  startTurn,
+  streaming,
+} from '../support/served.ts'
 import { startTerminal } from '../support/terminal.ts'
-import { occurrences, startBusyTui } from '../support/tui.ts'
+import { lastText, occurrences, startBusyTui } from '../support/tui.ts'
 import { createWorkspace } from '../support/workspace.ts'
 
 test('another machine joins the running turn, keeps its draft through an outage, steers, and leaves it running', async () => {
@@ -54,6 +63,27 @@ test("from another folder, a mention attaches the file of the server's project",
   await terminal.waitFor('coder')
   terminal.type('see @notes.md \r')
   expect(await sentTo(model, 0)).toContain('served words')
+})
+
+test('from another machine, a mention names the file there, and only a full path attaches one from here', async () => {
+  const finish = gate()
+  const served = await startServedBinary({ replies: [streaming(finish.wait)], files: { 'notes.md': 'same path' } })
+  const elsewhere = createWorkspace({
+    files: {
+      'notes.md': 'namesake',
+      'log.txt': 'local words',
+      'rename.cjs': "require('os').hostname = () => 'laptop'",
+    },
+    env: { TILLER_SERVER_PASSWORD: PASSWORD, NODE_OPTIONS: '--require ./rename.cjs' },
+  })
+  const terminal = startTerminal(elsewhere, { args: ['attach', served.url] })
+  await terminal.waitFor('only names its files')
+  terminal.type('see @notes.md \r')
+  expect(lastText(await served.model.request(0))).toBe('see @notes.md ')
+  terminal.type(`and @${elsewhere.path('log.txt')} \x13`)
+  await terminal.waitFor('Queued, not steered')
+  finish.open()
+  expect(await sentTo(served.model, 1)).toContain('local words')
 })
 
 test('a bad address, a wrong password and a server that is gone are each one plain message', async () => {

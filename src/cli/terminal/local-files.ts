@@ -32,17 +32,22 @@ function headOf(path: string): Buffer {
   }
 }
 
-/** The files of the machine that the user sits at. They are sent as `data:` URLs, which a remote runtime can use too. */
-export function localFiles(directory: string, home: string): LocalFiles {
+/**
+ * The files of the machine that the user sits at. They are sent as `data:` URLs, which a remote runtime can use too.
+ * `directory` is absent when the project is on another machine: a relative path then means a file there.
+ */
+export function localFiles(directory: string | undefined, home: string): LocalFiles {
   function nameOf(path: string): string {
-    const inside = relative(directory, path)
+    const inside = directory ? relative(directory, path) : path
     return inside.startsWith('..') || isAbsolute(inside) ? path : inside
   }
 
   function find(written: string): LocalFile | undefined {
     try {
       const expanded = written.startsWith('~/') ? join(home, written.slice(2)) : written
-      const path = written.startsWith('file:') ? fileURLToPath(written) : resolve(directory, expanded)
+      const named = written.startsWith('file:') ? fileURLToPath(written) : expanded
+      if (!directory && !isAbsolute(named)) return undefined
+      const path = resolve(directory ?? '', named)
       return statSync(path).isFile() ? { path, name: nameOf(path), mime: mimeOf(headOf(path)) } : undefined
     } catch {
       // Most words after an `@` are no path at all.
@@ -66,5 +71,5 @@ export function localFiles(directory: string, home: string): LocalFiles {
     }
   }
 
-  return { find, read }
+  return { areShared: directory !== undefined, find, read }
 }

@@ -6,11 +6,16 @@ import { localFiles } from './local-files.ts'
 import type { Terminal } from './terminal.ts'
 
 /** A composer on this machine's files, editor and clipboard. */
-export function openComposer(project: Project, runtime: Runtime, terminal: Pick<Terminal, 'handOver'>): Composer {
+export function openComposer(
+  project: Project,
+  runtime: Runtime,
+  terminal: Pick<Terminal, 'handOver'>,
+  isElsewhere = false,
+): Composer {
   return new Composer({
     projectDocument: project.projectDocument,
     draftFile: draftFile(project),
-    files: localFiles(project.directory, project.paths.home),
+    files: localFiles(isElsewhere ? undefined : project.directory, project.paths.home),
     listFiles: () => runtime.send('file.list', {}),
     editOutside: async (text) => (await import('./outside-editor.ts')).editOutside(text, project, terminal),
     clipboardImage: async () => (await import('./clipboard-image.ts')).saveClipboardImage(project),

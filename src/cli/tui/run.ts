@@ -44,6 +44,8 @@ export interface Connection {
 export interface TuiOptions {
   /** Gives this machine's settings: keys, notifications, steering and the composer's history. */
   project: Project
+  /** The runtime is on another machine, so the files of `project` are not the ones that it works on. */
+  isElsewhere?: boolean
   /** Called after the first frame. Keys are taken meanwhile, and messages wait for it. */
   connect(screen: Screen): Promise<Connection>
   session?: SessionFlags
@@ -68,8 +70,9 @@ async function mountWithTypedKeys(tui: KeyedTui, gate: RenderGate): Promise<Moun
 }
 
 /** Runs the TUI on any runtime until the user leaves, and resolves to the exit code. */
-export async function runTui({ project, connect, session = {}, prompt, resumeCommand }: TuiOptions): Promise<number> {
+export async function runTui(options: TuiOptions): Promise<number> {
   requireTerminal()
+  const { project, isElsewhere, connect, session = {}, prompt, resumeCommand } = options
   const { config, env, directory } = project
   const keymap = createKeymap(config.keybinds)
   const ended = deferred<number>()
@@ -84,7 +87,7 @@ export async function runTui({ project, connect, session = {}, prompt, resumeCom
     onEnd: (signal) => ended.resolve(128 + constants.signals[signal]),
     pauseScreen: (work) => runtime.holdDuring(async () => (await mounting).pause(work)),
   })
-  const composer = openComposer(project, runtime, terminal)
+  const composer = openComposer(project, runtime, terminal, isElsewhere)
   const tui: Tui = createTui({
     runtime,
     composer,

@@ -6,6 +6,8 @@ import { ApiError, type Connection } from '../connection.ts'
 export interface Link {
   /** The project's path on the server. */
   directory: string
+  /** The server's own host name. */
+  machine: string
   /** Resolves once the link is broken or closed. */
   ended: Promise<void>
   call(call: LinkCall): Promise<unknown>
@@ -67,6 +69,7 @@ export async function openLink(
 
   return {
     directory: greeting.directory,
+    machine: greeting.machine,
     ended: read(),
     async call(call) {
       const reply = await post(call)

@@ -14,6 +14,8 @@ interface Watch {
 export class RemoteRuntime implements Runtime {
   /** The project's path on the server. */
   directory = ''
+  /** The server's own host name. */
+  machine = ''
   private link: Link | undefined
   private readonly watches = new Map<number, Watch>()
   private readonly closed = new AbortController()
@@ -99,6 +101,7 @@ export class RemoteRuntime implements Runtime {
       this.closed.signal.throwIfAborted()
       this.link = link
       this.directory = link.directory
+      this.machine = link.machine
       this.announce(true)
       for (const [{ listener }, to] of replacements) listener({ type: 'switched', to })
     } catch (error) {

@@ -14,6 +14,8 @@ export interface LocalFile {
 }
 
 export interface LocalFiles {
+  /** The model's tools can read them too. */
+  areShared: boolean
   /** The regular file at a path as a user writes it: relative, absolute, with `~/` or as a `file:` URL. */
   find(written: string): LocalFile | undefined
   /** Throws a `TillerError` when the file is gone, too large or of no kind that a model takes. */
@@ -91,7 +93,7 @@ export function draftOf(content: Folded, files: LocalFiles): Draft {
   if (names.size > MAX_ATTACHMENTS) {
     throw new TillerError('invalid', `a message takes at most ${MAX_ATTACHMENTS} files, and this has ${names.size}.`)
   }
-  const onlyMentions = attached.length === 0 && mentioned.every(({ mime }) => mime === 'text/plain')
+  const onlyMentions = files.areShared && attached.length === 0 && mentioned.every(({ mime }) => mime === 'text/plain')
   // A copy of the clipboard's image, or of an undone attachment, goes by its own name and not by the copy's.
   const read = [...names].map(([path, name]) => ({ ...files.read(path), ...(name && { filename: name }) }))
   return { text, files: read, onlyMentions, isMessage: !/^\s*\//.test(content.text) }
