@@ -9,7 +9,10 @@ const NAME_WIDTH = 24
 const isEditing = (action: string): boolean => /^input_(?!submit|newline|complete|paste)/.test(action)
 
 function section(title: string, entries: Entry[]): string {
-  const rows = entries.map(([name, description]) => `  ${name.padEnd(NAME_WIDTH)}  ${oneLine(description, 120)}`)
+  const rows = entries.flatMap(([name, description]) => {
+    const row = (label: string): string => `  ${label.padEnd(NAME_WIDTH)}  ${oneLine(description, 120)}`
+    return name.length > NAME_WIDTH ? [`  ${name}`, row('')] : [row(name)]
+  })
   return [title, ...rows].join('\n')
 }
 
