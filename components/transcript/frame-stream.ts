@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events'
 import stringWidth from 'string-width'
 
 const ESC = '\x1b'
@@ -9,8 +10,12 @@ const CURSOR_PLACEMENT = new RegExp(`${ESC}\\[(\\d+)A${ESC}\\[(\\d+)G${ESC}\\[\\
 const HOME = `${ESC}[1;1H`
 /** How Ink erases a frame from its top. */
 const INK_ERASE = new RegExp(`(${ESC}\\[1G|${ESC}\\[1;1H)${ESC}\\[J`)
+const ERASE_ROW = `${ESC}[2K`
 /** From the second column: tmux takes an erase from the screen's corner for `clear`, and keeps it all in scrollback. */
-const ERASE_DOWN = `${ESC}[2K${ESC}[2G${ESC}[J\r`
+const ERASE_DOWN = `${ERASE_ROW}${ESC}[2G${ESC}[J\r`
+
+/** How long a new size has to last. tmux wraps at once, but tells of it only four times a second. */
+const STEADY_MS = process.env.TMUX ? 300 : 100
 
 const move = (rows: number, direction: 'A' | 'B'): string => (rows > 0 ? `${ESC}[${rows}${direction}` : '')
 
@@ -44,69 +49,109 @@ function lastRows(frame: string, rows: number): string {
   return (frame.startsWith(HOME) ? HOME + ERASE_DOWN : '') + lines.slice(-rows).join('\n')
 }
 
+/** A frame on screen, with its cursor's column and its way down to the frame's end. */
+interface Shown {
+  frame: string
+  rowsUp: number
+  column: number
+}
+
+function gainsOf({ frame, rowsUp, column }: Shown, previous: number, columns: number): Gains {
+  const gains = frame.split('\n').map((row) => Math.floor((Math.min(stringWidth(row), previous) - 1) / columns))
+  const gained = (from: number, to?: number): number =>
+    gains.slice(from, to).reduce((sum, gain) => sum + Math.max(gain, 0), 0)
+  const cursorRow = gains.length - 1 - rowsUp
+  return { above: gained(0, cursorRow), before: Math.floor(column / columns), below: gained(cursorRow + 1) }
+}
+
 /**
  * The stream to give Ink. Ink erases a frame by counting its rows, but a terminal that gets narrower wraps them, which
  * would leave pieces of the composer in scrollback. This keeps the count true, and sends each frame in one write.
+ *
+ * While a window is dragged, the size that was last reported is already out of date, and a count by it would erase
+ * settled rows. So frames are held, and Ink is not told, until the size is steady.
  */
 export function frameStream(stdout: NodeJS.WriteStream): NodeJS.WriteStream {
+  const size = { columns: stdout.columns, rows: stdout.rows }
+  const resizes = new EventEmitter()
+  const held: string[][] = []
+  let unsteady: NodeJS.Timeout | undefined
   let pieces: string[] | undefined
-  let frame = ''
-  let rowsUp = 0
-  let cursorColumn = 0
-  /** Ink answers a resize at once, with the frame that was laid out for the size before. */
+  let shown: Shown | undefined
+  /** Held frames, and Ink's first answer to a resize, were laid out for the size before. */
   let isResizing = false
 
   function flush(batch: string[]): void {
     // Settled output comes before the live area, in a piece of its own.
     const live = batch.findLastIndex((piece) => piece.includes('\n'))
-    frame = batch[live] ?? frame
-    if (isResizing) frame = lastRows(frame, stdout.rows)
+    const whole = batch[live] ?? shown?.frame ?? ''
+    const frame = isResizing ? lastRows(whole, size.rows) : whole
     const [, up = 0, column = 1] = CURSOR_PLACEMENT.exec(batch.at(-1)?.slice(-30) ?? '') ?? []
-    rowsUp = Number(up)
-    cursorColumn = Number(column) - 1
+    shown = frame ? { frame, rowsUp: Number(up), column: Number(column) - 1 } : undefined
     // A frame that was laid out before a resize is cut at the edge, so that it takes no more rows than Ink counts.
     if (live >= 0) batch[live] = `${ESC}[?7l${frame}${ESC}[?7h`
     stdout.write(FRAME_START + batch.join('') + FRAME_END)
   }
 
-  function write(written: string, done?: () => void): boolean {
-    const text = written.replace(INK_ERASE, `$1${ERASE_DOWN}`)
-    if (text === FRAME_START) pieces = []
-    else if (!pieces) return stdout.write(text, done)
-    else if (text !== FRAME_END) pieces.push(text)
-    else {
-      const batch = pieces
-      pieces = undefined
-      flush(batch)
+  function takeNewSize(): void {
+    clearTimeout(unsteady)
+    unsteady = undefined
+    const { columns, rows } = stdout
+    if (shown && columns < size.columns) {
+      stdout.write(realignment(gainsOf(shown, size.columns, columns), shown.rowsUp) + ERASE_DOWN)
     }
-    return true
-  }
-
-  let columns = stdout.columns
-  stdout.prependListener('resize', () => {
+    Object.assign(size, { columns, rows })
     isResizing = true
     queueMicrotask(() => {
       isResizing = false
     })
-    const previous = columns
-    columns = stdout.columns
-    if (columns >= previous || !frame) return
-    const gains = frame.split('\n').map((row) => Math.floor((Math.min(stringWidth(row), previous) - 1) / columns))
-    const gained = (from: number, to?: number): number =>
-      gains.slice(from, to).reduce((sum, gain) => sum + Math.max(gain, 0), 0)
-    const cursorRow = gains.length - 1 - rowsUp
-    const around = {
-      above: gained(0, cursorRow),
-      before: Math.floor(cursorColumn / columns),
-      below: gained(cursorRow + 1),
+    for (const batch of held.splice(0)) flush(batch)
+  }
+
+  function resize(): void {
+    takeNewSize()
+    resizes.emit('resize')
+  }
+
+  /** Such a write cannot wait, since Ink may be about to lend the terminal or to end. */
+  function writeBetweenFrames(text: string, done?: () => void): boolean {
+    if (unsteady) {
+      takeNewSize()
+      queueMicrotask(() => resizes.emit('resize'))
     }
-    stdout.write(realignment(around, rowsUp) + ERASE_DOWN)
-    frame = ''
+    if (text.includes(ERASE_ROW)) shown = undefined
+    return stdout.write(text, done)
+  }
+
+  function write(written: string, done?: () => void): boolean {
+    const text = written.replace(INK_ERASE, `$1${ERASE_DOWN}`)
+    if (text === FRAME_START) pieces = []
+    else if (!pieces) return writeBetweenFrames(text, done)
+    else if (text !== FRAME_END) pieces.push(text)
+    else {
+      const batch = pieces
+      pieces = undefined
+      if (unsteady) held.push(batch)
+      else flush(batch)
+    }
+    return true
+  }
+
+  stdout.on('resize', () => {
+    clearTimeout(unsteady)
+    if (shown) unsteady = setTimeout(resize, STEADY_MS)
+    else resize()
   })
 
+  const sourceOf = (event: string): EventEmitter => (event === 'resize' ? resizes : stdout)
+  const own = {
+    write,
+    on: (event: string, listener: () => void) => sourceOf(event).on(event, listener),
+    off: (event: string, listener: () => void) => sourceOf(event).off(event, listener),
+  }
   return new Proxy(stdout, {
     get(target, name) {
-      const value: unknown = name === 'write' ? write : Reflect.get(target, name)
+      const value: unknown = Reflect.get([own, size].find((part) => Object.hasOwn(part, name)) ?? target, name)
       return typeof value === 'function' ? value.bind(target) : value
     },
   })

@@ -13,10 +13,12 @@ async function startInShell() {
   const terminal = startTerminal(workspace, { command: ['bash', '--norc', '--noprofile', '--noediting', '-i'] })
   terminal.type(`stty -g >before; sh -c 'echo $$ >pid; exec "$NODE" "$CLI" start'\r`)
   await terminal.waitFor('Working.')
+  let checks = 0
   async function expectRestored() {
     await terminal.waitFor(/shell\$$/)
     terminal.type('stty -g >after; echo checked-$?\r')
-    await terminal.waitFor('checked-0')
+    checks++
+    await expect.poll(() => occurrences(terminal.raw, 'checked-0')).toBe(checks)
     expect(workspace.read('after')).toBe(workspace.read('before'))
     expectModesOff(terminal)
   }
@@ -92,6 +94,18 @@ test('ctrl+z gives the shell an ordinary terminal, and after fg ctrl+s steers', 
   await terminal.waitFor('Steered.')
   terminal.press('ctrl+d', 'ctrl+d')
   await expectRestored()
+})
+
+test('narrowing the terminal while Tiller is suspended erases nothing', async () => {
+  const { terminal, expectRestored } = await startInShell()
+  terminal.type('one\rtwo\r')
+  await terminal.waitFor('Follow-ups · 2')
+  terminal.press('ctrl+z')
+  await expectRestored()
+  terminal.resize(60, 24)
+  terminal.type('fg\r')
+  await terminal.waitFor(/^ │ Follow-ups/m)
+  expect(terminal.scrollback()).toMatch(/checked-0\nshell\$ fg\nsh -c /)
 })
 
 test.each(['SIGTERM', 'SIGINT', 'SIGHUP'])('%s restores the terminal', async (signal) => {

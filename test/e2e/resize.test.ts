@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { gate } from '../support/model-server.ts'
 import { occurrences, startTui } from '../support/tui.ts'
@@ -5,8 +6,8 @@ import { occurrences, startTui } from '../support/tui.ts'
 const FILLER = Array.from({ length: 40 }, (_, index) => `- line ${index}\n`).join('')
 
 /** A full screen, with twelve rows in the queue. */
-async function startWithQueue() {
-  const { terminal } = await startTui([{ text: [FILLER, gate().wait] }])
+async function startWithQueue(options = {}) {
+  const { terminal } = await startTui([{ text: [FILLER, gate().wait] }], options)
   terminal.send('start', ...Array.from({ length: 12 }, (_, index) => `row ${index}`))
   await terminal.waitFor((screen) => screen.includes('line 39') && screen.includes('Follow-ups · 12'))
   return terminal
@@ -44,4 +45,29 @@ test('a terminal that gets shorter than the live area is not made to keep it', a
   await terminal.waitFor((screen) => erasedFrom.length > 1 && screen.includes('enter queue'))
   expect(erasedFrom).not.toContainEqual({ x: 0, y: 0 })
   expect(terminal.emulator.buffer.active.baseY).toBe(scrolledByTerminal)
+})
+
+test("narrowing the terminal under the user's editor erases nothing", async () => {
+  const files = { 'edit.sh': 'echo editing; read line; echo edited >"$1"' }
+  const { terminal } = await startTui([FILLER], { files, env: { EDITOR: 'sh edit.sh' } })
+  terminal.send('start')
+  await terminal.waitFor('line 39')
+  terminal.press('ctrl+g')
+  await terminal.waitFor('editing')
+  terminal.resize(60, 24)
+  terminal.press('enter')
+  await terminal.waitFor(/╭─{58}╮\n│ > edited/)
+  expect(terminal.scrollback()).toContain('line 39\nediting')
+})
+
+test('dragging the window erases nothing, though each size is out of date when it is reported', async () => {
+  const terminal = await startWithQueue({ env: { TMUX: 'socket' } })
+  for (const columns of [60, 50, 70]) {
+    terminal.resize(columns, 24)
+    terminal.emulator.resize(columns + 20, 24)
+    await setTimeout(40)
+  }
+  terminal.resize(100, 24)
+  await terminal.waitFor(/╭─{98}╮/)
+  expect(terminal.scrollback().match(/line \d+/g)).toEqual(FILLER.match(/line \d+/g))
 })

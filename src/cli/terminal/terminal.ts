@@ -83,11 +83,11 @@ export function openTerminal({ onInput, onEnd, pauseScreen }: TerminalOptions): 
           state = 'ours'
           lateSignalsUntil = performance.now() + LATE_SIGNAL_MS
           take()
+          // A resize in the meantime may have been told to the other program alone, and the next frame needs the size.
+          process.emit('SIGWINCH', 'SIGWINCH')
         }
       }
     })
-    // A resize in the meantime was told to the other program alone.
-    if (process.platform !== 'win32') process.kill(process.pid, 'SIGWINCH')
   }
 
   function close(): void {
