@@ -106,6 +106,8 @@ function resultRows({ tool, input }: ToolPart, result: StoredResult, layout: Lay
     outputRows(text, layout, head, tail).map((row) => paint.muted(row))
   const { todos } = fieldsOf(input)
 
+  // The text of a call that was moved to the background is written for the model.
+  if (outcome === 'backgrounded' && !layout.full) return []
   if (options.typed) return outputRows(text, layout, SHELL_LINE_ROWS, SHELL_LINE_ROWS)
   if (diff) {
     const limit = layout.full ? undefined : { rows: DIFF_ROWS, more: (lines: number) => foldHint(lines, layout) }
@@ -114,7 +116,6 @@ function resultRows({ tool, input }: ToolPart, result: StoredResult, layout: Lay
   if (outcome === 'skipped' || outcome === 'interrupted') return []
   if (tool === 'todowrite' && !outcome && Array.isArray(todos)) return todoRows(todos, layout.width)
   if (layout.full) return quoted(0)
-  if (outcome === 'backgrounded') return []
   // A command's verdict is at its end.
   if (tool.startsWith('bash') && outcome !== 'denied')
     return options.nested && !outcome ? [] : quoted(1, outcome ? 6 : 3)

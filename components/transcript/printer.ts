@@ -39,6 +39,8 @@ export class Printer {
   private readonly leftOut = new Set<string>()
   private readonly undone = new Set<string>()
   private sessionID = ''
+  /** The view changes it in place, up to the moment when it leaves the session. */
+  private state?: SessionState
   /** The messages at the start of the session that need no more printing. */
   private passed: Message[] = []
   private printouts = 0
@@ -57,7 +59,12 @@ export class Printer {
   settle(view: ViewState, layout: Layout): string[] {
     const { state } = view
     if (state.info.id === this.sessionID) this.noteUndo(state, layout)
-    else this.enter(state, layout)
+    else {
+      // A turn's end and the `/new` that was queued behind it can fall in one frame.
+      if (this.state) this.printMessages({ ...view, state: this.state }, layout)
+      this.enter(state, layout)
+    }
+    this.state = state
 
     const waiting = state.messages.slice(this.passed.length)
     const stored = waiting.flatMap((message) => (message.role === 'assistant' ? message.parts : []))
@@ -66,12 +73,7 @@ export class Printer {
       ...view.streaming.map(({ partID }) => partID),
     ])
     this.noteRedo(waiting, layout)
-    for (const message of waiting) {
-      this.printPrintouts(view, this.passed.length, layout)
-      if (!this.printed.has(message.id) && !this.printMessage(message, layout)) break
-      this.printed.add(message.id)
-      this.passed.push(message)
-    }
+    this.printMessages(view, layout)
     if (this.passed.length === state.messages.length) this.printStreaming(view, layout)
     this.printPrintouts(view, Number.POSITIVE_INFINITY, layout)
     return this.page.take()
@@ -126,6 +128,15 @@ export class Printer {
   private noteRedo(waiting: Message[], layout: Layout): void {
     const count = waiting.filter((message) => this.undone.delete(message.id) && isSpoken(message)).length
     if (count > 0) this.page.add(remarkBlock(`${plural(count, 'message')} above restored`, layout))
+  }
+
+  private printMessages(view: ViewState, layout: Layout): void {
+    for (const message of view.state.messages.slice(this.passed.length)) {
+      this.printPrintouts(view, this.passed.length, layout)
+      if (!this.printed.has(message.id) && !this.printMessage(message, layout)) return
+      this.printed.add(message.id)
+      this.passed.push(message)
+    }
   }
 
   /** Those that came before the message at `position`. One frame can hold a command's output and the next row's turn. */

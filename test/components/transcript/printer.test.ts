@@ -115,3 +115,20 @@ test("a command's output keeps its place among the messages of the same frame", 
   const rows = new Printer().settle(screen.view.getState(), { width: 60, directory: '/project' })
   expect(rows.join(' ')).toMatch(/before.*output.*after/)
 })
+
+test('a reply is printed whole though its session is left within the same frame', async () => {
+  const screen = await startScreen({ first: [], second: [] })
+  const printer = new Printer()
+  const frame = () => printer.settle(screen.view.getState(), { width: 60, directory: '/project' }).join(' ')
+  frame()
+  screen.add(reply('m', text('p', 'The last words.')))
+  await screen.view.open('second')
+  expect(frame()).toMatch(/The last words\..*new session/)
+})
+
+test('a shell line that a steer moved to the background shows that, and not what the model is told', async () => {
+  const screen = await startScreen()
+  const result = { outcome: 'backgrounded', summary: 'still running as job_1', text: 'Do not start it again.' }
+  screen.add({ ...reply('m', call('c', 'bash', { command: 'make' }, result)), model: undefined })
+  expect(screen.printed()).toBe('◐ still running as job_1')
+})
