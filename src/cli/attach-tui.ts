@@ -67,7 +67,7 @@ export async function attachTui(url: string, prompt: string, flags: SessionFlags
   const here = await openProject({ dir: directory && existsSync(directory) ? directory : undefined })
   const runtime = await connect(baseUrl, here, directory)
   // A tunnel makes any server look local, and another machine can have a checkout at the same path.
-  const isElsewhere = runtime.machine !== hostname() || !existsSync(runtime.directory)
+  const isElsewhere = (runtime.machine ?? hostname()) !== hostname() || !existsSync(runtime.directory)
   const project = isElsewhere ? here : await openProject({ dir: runtime.directory })
   const joined = prompt || flags.continue || flags.session ? undefined : await onlyBusySession(runtime)
   // The server never saw `-m` or `--variant`, so they have to go over a session that exists already.

@@ -9,7 +9,7 @@ export const LINK_PATH = '/internal/link'
 export const LINK_VERSION = 1
 
 export type LinkFrame =
-  | { type: 'opened'; id: string; version: number; directory: string; machine: string }
+  | { type: 'opened'; id: string; version: number; directory: string; machine?: string }
   | { type: 'event'; watchID: number; event: SessionEvent }
 
 export const LinkCall = z.discriminatedUnion('type', [

@@ -14,8 +14,8 @@ interface Watch {
 export class RemoteRuntime implements Runtime {
   /** The project's path on the server. */
   directory = ''
-  /** The server's own host name. */
-  machine = ''
+  /** The server's own host name, which a 0.1 server does not tell. */
+  machine?: string
   private link: Link | undefined
   private readonly watches = new Map<number, Watch>()
   private readonly closed = new AbortController()
