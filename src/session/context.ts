@@ -5,8 +5,6 @@ import type { SessionState } from '../protocol/state.ts'
 import { visibleMessages } from './history.ts'
 import * as wording from './wording.ts'
 
-export { visibleMessages }
-
 /** About what providers charge for an image, whatever its size in bytes. */
 const TOKENS_PER_FILE = 1500
 

@@ -3,11 +3,11 @@ import { render } from 'ink'
 import { Connect } from '../../../components/Connect.tsx'
 import { pressInStep } from '../../../components/input/connect-keys.ts'
 import { pressOf } from '../../../components/input/press.ts'
-import { frameStream } from '../../../components/transcript/frame-stream.ts'
 import { createKeymap } from '../../../keymaps/keymap.ts'
 import type { Project } from '../../protocol/project.ts'
 import { createSteps, type Steps } from '../../store/connect.ts'
 import { EXIT } from '../exit.ts'
+import { frameStream } from '../terminal/frame-stream.ts'
 import { openTerminal } from '../terminal/terminal.ts'
 
 /** Keeps the connect screen up while `work` runs, and leaves the terminal as it was. The exit key ends the process. */

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events'
-import stringWidth from 'string-width'
+import { realignment, type Shown } from './realignment.ts'
 
 const ESC = '\x1b'
 const FRAME_START = `${ESC}[?2026h`
@@ -17,51 +17,11 @@ const ERASE_DOWN = `${ERASE_ROW}${ESC}[2G${ESC}[J\r`
 /** How long a new size has to last. tmux wraps at once, but tells of it only four times a second. */
 const STEADY_MS = process.env.TMUX ? 300 : 100
 
-const move = (rows: number, direction: 'A' | 'B'): string => (rows > 0 ? `${ESC}[${rows}${direction}` : '')
-
-/** The rows that wrapping has added to a frame: above the cursor's row, in it before the cursor, and below it. */
-interface Gains {
-  above: number
-  before: number
-  below: number
-}
-
-/**
- * After the terminal has wrapped the frame, this puts the cursor as far below its top as Ink believes it to be.
- * `rowsUp` was its way to the frame's end.
- */
-function realignment({ above, before, below }: Gains, rowsUp: number): string {
-  const { TERM, TERM_PROGRAM, XTERM_VERSION } = process.env
-  // These cut their rows and do not wrap them.
-  if (XTERM_VERSION || TERM === 'linux') return ''
-  // Most terminals keep the cursor on its character, but xterm.js cuts its row, and moves it down by the rows gained
-  // below it too.
-  if (TERM_PROGRAM === 'vscode') return move(above + below, 'A')
-  if (TERM_PROGRAM || TERM !== 'xterm-256color') return move(above + before, 'A')
-  // It could be either kind. Once the screen has filled, its last row stops both at the frame's end.
-  return move(rowsUp + below, 'B') + move(rowsUp + below + above, 'A')
-}
-
 /** Drops the rows that would scroll off the top, where nothing can erase them. */
 function lastRows(frame: string, rows: number): string {
   const lines = frame.split('\n')
   if (lines.length <= rows) return frame
   return (frame.startsWith(HOME) ? HOME + ERASE_DOWN : '') + lines.slice(-rows).join('\n')
-}
-
-/** A frame on screen, with its cursor's column and its way down to the frame's end. */
-interface Shown {
-  frame: string
-  rowsUp: number
-  column: number
-}
-
-function gainsOf({ frame, rowsUp, column }: Shown, previous: number, columns: number): Gains {
-  const gains = frame.split('\n').map((row) => Math.floor((Math.min(stringWidth(row), previous) - 1) / columns))
-  const gained = (from: number, to?: number): number =>
-    gains.slice(from, to).reduce((sum, gain) => sum + Math.max(gain, 0), 0)
-  const cursorRow = gains.length - 1 - rowsUp
-  return { above: gained(0, cursorRow), before: Math.floor(column / columns), below: gained(cursorRow + 1) }
 }
 
 /**
@@ -98,7 +58,7 @@ export function frameStream(stdout: NodeJS.WriteStream): NodeJS.WriteStream {
     unsteady = undefined
     const { columns, rows } = stdout
     if (shown && columns < size.columns) {
-      stdout.write(realignment(gainsOf(shown, size.columns, columns), shown.rowsUp) + ERASE_DOWN)
+      stdout.write(realignment(shown, size.columns, columns) + ERASE_DOWN)
     }
     Object.assign(size, { columns, rows })
     isResizing = true

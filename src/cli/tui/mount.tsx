@@ -2,7 +2,7 @@ import { type Instance, render, useApp } from 'ink'
 import type { ReactNode } from 'react'
 import { App } from '../../../components/App.tsx'
 import type { KeyedTui } from '../../../components/parts/context.ts'
-import { frameStream } from '../../../components/transcript/frame-stream.ts'
+import { frameStream } from '../terminal/frame-stream.ts'
 import { RenderGate } from './render-gate.ts'
 
 export interface Mounted extends Pick<Instance, 'waitUntilExit' | 'waitUntilRenderFlush' | 'unmount'> {

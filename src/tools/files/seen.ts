@@ -2,7 +2,7 @@
 import { createHash, type Hash } from 'node:crypto'
 import type { Session } from '../../protocol/session.ts'
 import { callsIn } from '../../session/calls.ts'
-import { visibleMessages } from '../../session/context.ts'
+import { visibleMessages } from '../../session/history.ts'
 
 /** Real path to content hash. */
 export type Hashes = Record<string, string>
