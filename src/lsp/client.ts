@@ -53,10 +53,10 @@ export async function startClient(
     hover: async (place, signal) => hoverText(await ask<Hover | null>('hover', place.path, at(place), signal)),
     symbols: async (path, signal) => symbolsOf(path, await ask<Symbols>('documentSymbol', path, {}, signal)),
     async diagnostics(path, signal) {
-      const { capabilities } = await connection.wait(initialized, signal)
-      const found = capabilities.diagnosticProvider
-        ? (await ask<FullDocumentDiagnosticReport | null>('diagnostic', path, {}, signal))?.items
-        : await documents.published(documents.sync(path), signal)
+      await connection.wait(initialized, signal)
+      const found =
+        (await documents.published(documents.sync(path), signal)) ??
+        (await ask<FullDocumentDiagnosticReport | null>('diagnostic', path, {}, signal))?.items
       return diagnosticsOf(path, found ?? [])
     },
   }

@@ -8,7 +8,12 @@ import {
   StreamMessageReader,
   StreamMessageWriter,
 } from 'vscode-jsonrpc/node'
-import type { ClientCapabilities, ConfigurationParams, InitializeResult } from 'vscode-languageserver-protocol'
+import type {
+  ClientCapabilities,
+  ConfigurationParams,
+  InitializeResult,
+  RegistrationParams,
+} from 'vscode-languageserver-protocol'
 import { unlessAborted } from '../common/abort.ts'
 import type { Service } from '../process/service.ts'
 import { messageOf } from '../protocol/errors.ts'
@@ -23,13 +28,18 @@ const CAPABILITIES: ClientCapabilities = {
     hover: { contentFormat: ['plaintext', 'markdown'] },
     documentSymbol: { hierarchicalDocumentSymbolSupport: true },
     publishDiagnostics: { versionSupport: true },
-    diagnostic: {},
+    diagnostic: { dynamicRegistration: true },
   },
 }
 
 /** JSON-RPC with a server that may hang or end at any time. */
 export class Connection {
   readonly rpc: MessageConnection
+  private offerDiagnostics = (): void => {}
+  /** Resolves when the server says that it can be asked for diagnostics, which it may do at any time or never. */
+  readonly diagnosticsOffered = new Promise<void>((resolve) => {
+    this.offerDiagnostics = resolve
+  })
   /** Aborts when the server has ended. */
   private readonly gone = new AbortController()
 
@@ -43,7 +53,13 @@ export class Connection {
     writer.write = (message) => write(message).catch(() => {})
     this.rpc = createMessageConnection(new StreamMessageReader(service.stdout), writer)
     this.rpc.onRequest('workspace/configuration', ({ items }: ConfigurationParams) => items.map(() => null))
-    this.rpc.onRequest('client/registerCapability', () => null)
+    this.rpc.onRequest('client/registerCapability', ({ registrations }: RegistrationParams) => {
+      if (registrations.some(({ method }) => method === 'textDocument/diagnostic')) this.offerDiagnostics()
+      return null
+    })
+    // Pyright exits when one of these is refused.
+    for (const method of ['client/unregisterCapability', 'workspace/diagnostic/refresh'])
+      this.rpc.onRequest(method, () => null)
     this.rpc.listen()
     void service.ended.then((ending) => {
       this.gone.abort(new Error(`The ${name} server stopped: ${ending}`))
@@ -51,9 +67,9 @@ export class Connection {
     })
   }
 
-  async initialize(directory: string, initializationOptions?: object): Promise<InitializeResult> {
+  async initialize(directory: string, initializationOptions?: object): Promise<void> {
     const uri = pathToFileURL(directory).href
-    const result = await this.request<InitializeResult>('initialize', {
+    const { capabilities } = await this.request<InitializeResult>('initialize', {
       processId: process.pid,
       clientInfo: { name: 'tiller' },
       rootUri: uri,
@@ -61,9 +77,9 @@ export class Connection {
       capabilities: CAPABILITIES,
       initializationOptions,
     })
+    if (capabilities.diagnosticProvider) this.offerDiagnostics()
     this.notify('initialized', {})
     this.notify('workspace/didChangeConfiguration', { settings: {} })
-    return result
   }
 
   notify(method: string, params: object): void {

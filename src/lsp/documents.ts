@@ -59,23 +59,29 @@ export class Documents {
     return document
   }
 
-  /** The diagnostics that the server sends unasked, once they are those of the present text. */
-  async published(document: OpenDocument, signal: AbortSignal): Promise<Diagnostic[]> {
+  /**
+   * The diagnostics that the server sends unasked, once they are those of the present text. `undefined` when it can be
+   * asked, which is the only way to know that they are complete.
+   */
+  async published(document: OpenDocument, signal: AbortSignal): Promise<Diagnostic[] | undefined> {
     let timer: NodeJS.Timeout | undefined
     let listener = (): void => {}
     const settled = new Promise<void>((resolve) => {
-      if (document.published) timer = setTimeout(resolve, document.fresh ? 0 : SILENCE_MS)
+      if (document.published) timer = setTimeout(resolve, document.fresh ? SETTLE_MS : SILENCE_MS)
       listener = () => {
         clearTimeout(timer)
         timer = setTimeout(resolve, SETTLE_MS)
       }
     })
     document.listeners.add(listener)
-    await this.connection.wait(settled, signal).finally(() => {
+    const first = Promise.race([
+      this.connection.diagnosticsOffered.then(() => undefined),
+      settled.then(() => document.published ?? []),
+    ])
+    return this.connection.wait(first, signal).finally(() => {
       clearTimeout(timer)
       document.listeners.delete(listener)
     })
-    return document.published ?? []
   }
 
   private update(path: string): void {

@@ -1,5 +1,5 @@
 import { chmodSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { setTrusted } from '../../src/config/trust.ts'
 import { startClient } from '../../src/lsp/client.ts'
@@ -19,6 +19,18 @@ test('an edit comes back with the errors that it leaves, and a mend with none', 
   const edit = (oldString, newString) => resultOf(rig, 'edit', { filePath: 'a.py', oldString, newString })
   expect((await edit('3', '"three"')).text).toMatch(/a\.py:1:14 error: .*"int"/)
   expect((await edit('"three"', '4')).text).not.toContain('error')
+})
+
+test('a server that only sends its diagnostics is heard out, and its silence leaves a clean file clean', async () => {
+  const lsp = script(`exec ${process.execPath} ${join(import.meta.dirname, '../support/servers/lsp-pushing.js')}`)
+  const rig = await startRig({ config: { lsp } })
+  async function problemsOf(text) {
+    rig.workspace.write('a.py', text)
+    return (await resultOf(rig, 'lsp', { operation: 'diagnostics', filePath: 'a.py' })).text
+  }
+  expect(await problemsOf('wrong')).toMatch(/^a\.py:1:1 error.*That is wrong/)
+  expect(await problemsOf('right')).toBe('No problems found.')
+  expect(await problemsOf('still right')).toBe('No problems found.')
 })
 
 test('errors that come too late for the result reach the model as a note', async () => {
